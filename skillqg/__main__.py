@@ -1,0 +1,3 @@
+from skillqg.cli.main import main
+
+main()

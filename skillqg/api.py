@@ -1,0 +1,110 @@
+"""The Python interface."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from skillqg.batch.jobs import AnswerJob, AskJob, GenerateJob, Item, Job, Result, RowJob
+from skillqg.batch.local import run_locally
+from skillqg.corpus.documents import Document
+from skillqg.corpus.passages import cut_passages
+from skillqg.corpus.tables import TableRow
+from skillqg.errors import SkillQGError
+from skillqg.options import GenerateOptions, ModelOptions
+from skillqg.records import Question, Row
+from skillqg.stages.pipeline import Pipeline
+from skillqg.tally import Tally
+
+__all__ = ["Question", "QuestionGenerator"]
+
+
+class QuestionGenerator:
+    """Runs the pipeline in this process, on all of its cores or its GPU.
+
+    Models load on first use and stay loaded, so make one generator and reuse it:
+
+        generator = QuestionGenerator()
+        for pair in generator.generate(text, skills=["analyze"]):
+            print(pair.question, pair.answer)
+
+    After each call, `tally` holds its counts: kept, dropped and skipped, by reason.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = "default",
+        *,
+        skill_model: str | Path = "skills",
+        beams: int = 4,
+        seed: int = 0,
+        device: str = "auto",
+        precision: str = "auto",
+    ) -> None:
+        models = {"model": str(model), "skill_model": str(skill_model)}
+        settings = {"beams": beams, "seed": seed, "device": device, "precision": precision}
+        self._pipeline = Pipeline(ModelOptions.checked(models | settings))
+        self.tally = Tally()
+
+    def generate(
+        self,
+        texts: str | Iterable[str] | Mapping[str, str],
+        skills: str | Iterable[str] | None = None,
+        per_passage: int = 5,
+        min_score: float = 0.0,
+    ) -> list[Question]:
+        """Verified pairs for a text, or several. `doc_id` is a text's key, or else its index."""
+        settings = {"skills": skills, "per_passage": per_passage, "min_score": min_score}
+        job = GenerateJob(GenerateOptions.checked(settings))
+        named = (
+            texts.items()
+            if isinstance(texts, Mapping)
+            else enumerate([texts] if isinstance(texts, str) else texts)
+        )
+        documents = [Document(str(name), text) for name, text in named]
+        for document in documents:
+            if not isinstance(document.text, str):
+                raise SkillQGError(f"text {document.id} is {type(document.text).__name__}, not str")
+        generator, tally = self._pipeline.generator, Tally()
+        limit = generator.folder.info.max_passage_tokens
+        return self._run(
+            job, list(cut_passages(documents, generator.tokenizer.count, limit, tally)), tally
+        )
+
+    def ask(self, passage: str, answer: str, skill: str | None = None) -> str:
+        """A question that has this answer. Without a skill, the model picks the likeliest."""
+        return self._complete_one(AskJob(), {"passage": passage, "answer": answer, "skill": skill})
+
+    def answer(self, passage: str, question: str) -> str:
+        return self._complete_one(AnswerJob(), {"passage": passage, "question": question})
+
+    def ask_rows(self, rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+        """Rows of `passage`, `answer` and `skill` gain `question`. Much faster than single calls."""
+        return self._complete(AskJob(), rows)
+
+    def answer_rows(self, rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+        """Rows of `passage` and `question` gain `answer`."""
+        return self._complete(AnswerJob(), rows)
+
+    def _complete_one(self, job: RowJob, row: Row) -> str:
+        (completed,) = self._run(job, [job.request(TableRow(job.tasks[0], 1, row))], Tally())
+        if self.tally.problems:
+            raise SkillQGError(self.tally.problems[0])
+        return str(completed[job.new_column])
+
+    def _complete(self, job: RowJob, rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+        requests = [
+            job.request(TableRow(f"row {n}", n, dict(row))) for n, row in enumerate(rows, 1)
+        ]
+        completed = self._run(job, requests, Tally())
+        for problem in self.tally.problems:
+            warnings.warn(problem, stacklevel=3)
+        return completed
+
+    def _run(self, job: Job[Item, Result], items: Sequence[Item], tally: Tally) -> list[Result]:
+        results: list[Result] = []
+        for found, counts in run_locally(job, self._pipeline, items):
+            results += found
+            tally.add(counts)
+        self.tally = tally
+        return results

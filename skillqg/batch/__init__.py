@@ -1,0 +1,1 @@
+"""Running a job over shards: in this process, or on Ray Data."""

@@ -1,0 +1,79 @@
+"""What a person sees: questions, progress and the closing summary."""
+
+import re
+import shutil
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rich import progress
+from rich.console import Console
+
+from skillqg.records import Question
+from skillqg.tally import Tally
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_WIDEST = 100
+
+
+def printable(text: str) -> str:
+    """One line, without the characters that a terminal would take as commands."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", " ".join(text.split()))
+
+
+def progress_bar() -> progress.Progress:
+    console = Console(stderr=True)
+    return progress.Progress(
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        # Otherwise questions printed to a pipe would follow the bar to the terminal.
+        redirect_stdout=Console().is_terminal,
+        speed_estimate_period=300,
+    )
+
+
+def question_lines(questions: Iterable[Question]) -> Iterator[str]:
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
+
+    def wrapped(label: str, text: str) -> str:
+        return textwrap.fill(
+            printable(text), width, initial_indent=f"{label:12}", subsequent_indent=" " * 12
+        )
+
+    passage_id = None
+    for question in questions:
+        if question.passage_id != passage_id:
+            passage_id = question.passage_id
+            place = ", ".join(filter(None, (question.doc_id, question.location)))
+            opening = textwrap.shorten(printable(question.passage), 60, placeholder=" ...")
+            yield f"== {printable(place)}: {opening}\n"
+        yield wrapped(question.skill, question.question)
+        yield wrapped("", f"-> {question.answer}") + "\n"
+
+
+def _counts(counter: Counter[str]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in (+counter).most_common())
+
+
+def summary_lines(tally: Tally, headline: str) -> Iterator[str]:
+    yield headline
+    for label, counter in (
+        ("kept", tally.kept),
+        ("dropped", tally.dropped),
+        ("skipped input", tally.skipped),
+    ):
+        if counter.total():
+            yield f"  {label} {counter.total():,}: {_counts(counter)}"
+    if tally.short_passages:
+        yield f"  {tally.short_passages:,} passage(s) had too few good candidates to fill the count"
+    if tally.rejected:
+        yield f"  could not use {tally.rejected:,} file(s) or row(s):"
+        yield from (f"    {printable(problem)}" for problem in tally.problems)
+        if tally.rejected > len(tally.problems):
+            yield f"    and {tally.rejected - len(tally.problems):,} more"

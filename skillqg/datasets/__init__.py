@@ -1,0 +1,1 @@
+"""Public and users' question sets, as training examples."""

@@ -1,0 +1,60 @@
+"""A recipe's data sources."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from skillqg.corpus.tables import read_column
+from skillqg.datasets.example import Example
+from skillqg.datasets.fairytaleqa import read_fairytaleqa
+from skillqg.datasets.rows import Columns, read_huggingface, read_rows
+from skillqg.datasets.squad import read_squad
+from skillqg.errors import SkillQGError
+from skillqg.settings import Settings
+from skillqg.text.words import words
+
+
+class Exclusion(Settings):
+    """A table column of passages to keep out of training."""
+
+    path: str
+    column: str
+
+
+class Source(Settings):
+    format: Literal["fairytaleqa", "squad", "huggingface", "rows"]
+    path: str
+    split: str = "train"
+    # A Hugging Face data set's configuration name.
+    subset: str | None = None
+    # The source's own names for passage, question, answer and skill.
+    columns: Columns = Field(default_factory=dict)
+    # Passes over this source; a fraction takes a seeded sample of its passages.
+    epochs: float = Field(1.0, gt=0)
+    exclude: Exclusion | None = None
+
+    def read(self, data_dir: Path) -> list[Example]:
+        examples = list(self._read(data_dir / self.path))
+        if self.exclude:
+            banned = {
+                tuple(words(passage))
+                for passage in read_column(data_dir / self.exclude.path, self.exclude.column)
+            }
+            passages = {example.passage for example in examples}
+            allowed = {passage for passage in passages if tuple(words(passage)) not in banned}
+            examples = [example for example in examples if example.passage in allowed]
+        if not examples:
+            raise SkillQGError(f"{self.path}: holds no examples")
+        return examples
+
+    def _read(self, path: Path) -> Iterable[Example]:
+        if self.format == "huggingface":
+            name = str(path) if path.exists() else self.path
+            return read_huggingface(name, self.subset, self.split, self.columns)
+        if not path.exists():
+            raise SkillQGError(f"{path}: not found; name the folder that holds it with --data-dir")
+        if self.format == "fairytaleqa":
+            return read_fairytaleqa(path, self.split)
+        return read_squad(path) if self.format == "squad" else read_rows(path, self.columns)

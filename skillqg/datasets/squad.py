@@ -1,0 +1,22 @@
+"""SQuAD 1.1 and 2.0 JSON files."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillqg.datasets.example import Example, skill_of_unlabelled
+from skillqg.errors import SkillQGError
+
+
+def read_squad(file: Path) -> Iterator[Example]:
+    try:
+        for article in json.loads(file.read_bytes())["data"]:
+            for paragraph in article["paragraphs"]:
+                for entry in paragraph["qas"]:
+                    question = entry["question"].strip()
+                    answer = entry["answers"][0]["text"] if entry["answers"] else ""
+                    yield Example(
+                        paragraph["context"], question, answer, skill_of_unlabelled(question)
+                    )
+    except (ValueError, KeyError, TypeError) as error:
+        raise SkillQGError(f"{file}: not a SQuAD file ({type(error).__name__}: {error})") from None

@@ -1,0 +1,1 @@
+"""Tokens in, tokens out: many sequences over one shared context."""

@@ -1,0 +1,140 @@
+"""Generation and scoring for BART and T5."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from skillqg.engine.batching import Batch, Context, batches, runs_within
+from skillqg.engine.contexts import ContextBatch
+from skillqg.engine.decoding import STEPS_PER_GROWTH, Decoding
+from skillqg.engine.families import Model, seq2seq_network
+from skillqg.engine.hardware import Precision, forward_tokens
+from skillqg.engine.int8 import Int8Linear
+from skillqg.engine.network import EncodedContext
+from skillqg.engine.optimize import optimize_for_inference
+from skillqg.engine.prompts import Hypothesis, Prompt
+from skillqg.engine.scoring import token_log_probs
+from skillqg.engine.search import Sampling, Search, decode
+from skillqg.engine.shortlist import Head, Shortlist, shortlisted_head
+
+# A cached token of a base-size model takes 37 kB in fp32, so a CPU batch takes 600 MB.
+_BATCH_TOKENS = {"cpu": 16_384, "cuda": 262_144}
+
+
+class _RecentContexts(threading.local):
+    def __init__(self) -> None:
+        # Least recently used first.
+        self.encoded: dict[Context, EncodedContext] = {}
+
+
+class Engine:
+    """Runs a transformers model, which it takes over. Several threads may call it at once.
+
+    Prompts with equal contexts share one encoding, within a call and over a thread's next calls:
+
+        engine = Engine(model, Precision.FP32, torch.device("cpu"))
+        best = [found[0] for found in engine.generate(prompts, Beams(4))]
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        precision: Precision,
+        device: torch.device,
+        shortlist: Shortlist | None = None,
+        max_batch_tokens: int | None = None,
+    ) -> None:
+        self.precision, self.device = precision, device
+        self.max_batch_tokens = max_batch_tokens or _BATCH_TOKENS[device.type]
+        self.shortlist = shortlist
+        self._end: int = model.config.eos_token_id
+        self._network = seq2seq_network(model)
+        # Shortlists take their rows from here; it is usually the embedding table too.
+        self._float_head: nn.Linear = model.lm_head
+        optimize_for_inference(self._network, precision, device)
+        self._recent = _RecentContexts()
+
+    @torch.inference_mode()
+    def generate(self, prompts: Sequence[Prompt], search: Search) -> list[list[Hypothesis]]:
+        """Each prompt's `search.width` hypotheses, in the order of the prompts."""
+        results: list[list[Hypothesis]] = [[] for _ in prompts]
+        repeats: Counter[Prompt] = Counter()
+        costs = [len(prompt.prefix) + search.width * STEPS_PER_GROWTH for prompt in prompts]
+        for batch in batches(prompts, costs, self.max_batch_tokens):
+            indexes = [index for group in batch.values() for index in group]
+            chosen = [prompts[index] for index in indexes]
+            draws = []
+            if isinstance(search, Sampling):
+                for prompt in chosen:
+                    draws.append(search.draws(prompt, repeats[prompt]))
+                    repeats[prompt] += 1
+            found = decode(
+                self._start(batch, chosen, search), self._head(chosen), search, self._end, draws
+            )
+            for index, hypotheses in zip(indexes, found, strict=True):
+                results[index] = hypotheses
+        return results
+
+    @torch.inference_mode()
+    def score(self, prompts: Sequence[Prompt], continuations: Sequence[Context]) -> list[float]:
+        """The log-probability of each continuation after its prompt, over the whole vocabulary."""
+        results = [0.0] * len(prompts)
+        sequences = [p.prefix + tokens for p, tokens in zip(prompts, continuations, strict=True)]
+        for batch in batches(
+            prompts, [len(each) for each in sequences], self.max_batch_tokens // 2
+        ):
+            indexes = [index for group in batch.values() for index in group]
+            wanted = [
+                position >= len(prompts[index].prefix)
+                for index in indexes
+                for position in range(1, len(sequences[index]))
+            ]
+            log_probs = token_log_probs(
+                self._network,
+                self._encode(list(batch)),
+                [[sequences[index] for index in group] for group in batch.values()],
+                torch.tensor(wanted, device=self.device),
+            )
+            parts = log_probs.cpu().split([len(continuations[index]) for index in indexes])
+            for index, part in zip(indexes, parts, strict=True):
+                results[index] = float(part.sum())
+        return results
+
+    def _start(self, batch: Batch, prompts: Sequence[Prompt], search: Search) -> Decoding:
+        decoder = self._network.decoder
+        return Decoding(
+            decoder,
+            ContextBatch(self._encode(list(batch)), decoder),
+            [owner for owner, group in enumerate(batch.values()) for _ in group],
+            [prompt.prefix for prompt in prompts],
+            search.width,
+        )
+
+    def _encode(self, contexts: Sequence[Context]) -> list[EncodedContext]:
+        recent = self._recent.encoded
+        found = {context: recent.pop(context) for context in contexts if context in recent}
+        spare = self.max_batch_tokens // 2 - sum(map(len, contexts)) - sum(map(len, recent))
+        while spare < 0 and recent:
+            spare += len(recent.pop(next(iter(recent))))
+        missing = [context for context in contexts if context not in found]
+        for run in runs_within([len(context) for context in missing], forward_tokens(self.device)):
+            found.update(zip(missing[run], self._network.encode(missing[run]), strict=True))
+        recent.update(found)
+        return [found[context] for context in contexts]
+
+    def _head(self, prompts: Sequence[Prompt]) -> Head:
+        if self.shortlist:
+            return shortlisted_head(self.shortlist, prompts, self._end, self._head_for, self.device)
+        tokens = torch.arange(len(self._float_head.weight), device=self.device)
+        return Head(self._network.logits, tokens, self._end)
+
+    def _head_for(self, tokens: Tensor) -> nn.Module:
+        whole = self._float_head
+        head = nn.Linear(1, 1, bias=False, device="meta")
+        head.weight = nn.Parameter(whole.weight[tokens].mul_(self._network.head_scale), False)
+        if whole.bias is not None:
+            head.bias = nn.Parameter(whole.bias[tokens], False)
+        return Int8Linear(head) if self.precision is Precision.INT8 else head

@@ -1,0 +1,219 @@
+"""The transformer arithmetic that training and inference share, for every model family.
+
+Hidden states are [rows, features]: the tokens of all sequences, end to end.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import torch
+from torch import Tensor, nn
+
+from skillqg.engine.packing import Packing, Tokens, additive_mask
+
+# (layer, queries, keys, values) -> attended values, all [rows, heads, size]
+SelfAttend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
+# (layer, queries) -> attended values
+ContextAttend = Callable[[int, Tensor], Tensor]
+
+
+class Projections(nn.Module):
+    """Linear layers of one size that read the same input."""
+
+    def __init__(self, *layers: nn.Module) -> None:
+        super().__init__()
+        self.count = len(layers)
+        self.layers = nn.ModuleList(layers)
+
+    def fuse(self) -> None:
+        """Replace the layers, which must be plain `nn.Linear`s, with one matrix product."""
+        layers = [layer for layer in self.layers if isinstance(layer, nn.Linear)]
+        fused = layers[0]
+        fused.weight = nn.Parameter(torch.cat([layer.weight for layer in layers]), False)
+        if fused.bias is not None:
+            fused.bias = nn.Parameter(torch.cat([layer.bias for layer in layers]), False)
+        self.layers = nn.ModuleList([fused])
+
+    def forward(self, rows: Tensor) -> Sequence[Tensor]:
+        outputs: list[Tensor] = [layer(rows) for layer in self.layers]
+        return outputs if len(outputs) == self.count else outputs[0].chunk(self.count, dim=1)
+
+
+class Sublayer(nn.Module):
+    """Projections in, one projection out, a residual connection and a norm."""
+
+    def __init__(self, inputs: Sequence[nn.Module], output: nn.Module, norm: nn.Module) -> None:
+        super().__init__()
+        self.inputs = Projections(*inputs)
+        self.output = output
+        self.norm = norm
+        self.dropout = nn.Dropout(0.0)
+
+
+class Block(nn.Module):
+    def __init__(
+        self,
+        attention: Sublayer,
+        feed_forward: Sublayer,
+        activation: nn.Module,
+        cross_attention: Sublayer | None = None,
+        context_inputs: Projections | None = None,
+    ) -> None:
+        super().__init__()
+        self.attention = attention
+        self.feed_forward = feed_forward
+        self.activation = activation
+        self.cross_attention = cross_attention
+        self.context_inputs = context_inputs
+
+    def activate(self, inputs: Sequence[Tensor]) -> Tensor:
+        activated: Tensor = self.activation(inputs[0])
+        return activated * inputs[1] if len(inputs) == 2 else activated
+
+
+@dataclass(frozen=True)
+class StackShape:
+    heads: int
+    head_size: int
+    attention_scale: float
+    norm_first: bool
+    max_positions: int | None
+
+
+class Stack(nn.Module):
+    """An encoder or a decoder."""
+
+    def __init__(
+        self,
+        shape: StackShape,
+        embedding: nn.Module,
+        blocks: Sequence[Block],
+        final_norm: nn.Module | None = None,
+        relative_bias: nn.Module | None = None,
+    ) -> None:
+        super().__init__()
+        self.shape = shape
+        self.embedding = embedding
+        self.blocks = nn.ModuleList(blocks)
+        self.final_norm = final_norm or nn.Identity()
+        self.relative_bias = relative_bias
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.embedding.parameters()).device
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return next(self.embedding.parameters()).dtype
+
+    def by_head(self, rows: Tensor) -> Tensor:
+        return rows.unflatten(1, (self.shape.heads, self.shape.head_size))
+
+    def forward(
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        attend: SelfAttend,
+        attend_context: ContextAttend | None = None,
+    ) -> Tensor:
+        rows: Tensor = self.embedding(tokens, positions)
+        for layer, block in enumerate(self.blocks):
+            assert isinstance(block, Block)
+            projected = self._enter(block.attention, rows)
+            attended = attend(layer, *map(self.by_head, projected))
+            rows = self._leave(block.attention, rows, attended.flatten(1))
+            if block.cross_attention and attend_context:
+                (queries,) = self._enter(block.cross_attention, rows)
+                attended = attend_context(layer, self.by_head(queries))
+                rows = self._leave(block.cross_attention, rows, attended.flatten(1))
+            inner = block.activate(self._enter(block.feed_forward, rows))
+            rows = self._leave(block.feed_forward, rows, inner)
+        rows = self.final_norm(rows)
+        return rows
+
+    def _enter(self, sublayer: Sublayer, rows: Tensor) -> Sequence[Tensor]:
+        projected: Sequence[Tensor]
+        projected = sublayer.inputs(sublayer.norm(rows) if self.shape.norm_first else rows)
+        return projected
+
+    def _leave(self, sublayer: Sublayer, rows: Tensor, inner: Tensor) -> Tensor:
+        rows = rows + sublayer.dropout(sublayer.output(inner))
+        return rows if self.shape.norm_first else sublayer.norm(rows)
+
+    def run(
+        self,
+        sequences: Sequence[Tokens],
+        attend_context: ContextAttend | None = None,
+        remember: Callable[[int, Tensor, Tensor], None] | None = None,
+    ) -> Tensor:
+        """Process whole sequences; causally, if they attend to a context.
+
+        `remember` receives each layer's keys and values.
+        """
+        packing = Packing([len(sequence) for sequence in sequences], self.device)
+        steps = torch.arange(packing.longest, device=self.device)
+        offsets = (steps - steps[:, None])[None]
+        bias = self.relative_bias(offsets) if self.relative_bias else None
+        if attend_context:
+            causal = additive_mask(offsets <= 0, self.dtype)[None]
+            bias = causal if bias is None else bias + causal
+        masks = packing.masks(bias, self.dtype)
+
+        def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+            if remember:
+                remember(layer, keys, values)
+            return packing.attend(
+                queries,
+                packing.split(keys),
+                packing.split(values),
+                masks,
+                self.shape.attention_scale,
+            )
+
+        tokens = torch.tensor(list(chain.from_iterable(sequences)), device=self.device)
+        rows: Tensor = self(tokens, packing.places[1], attend, attend_context)
+        return rows
+
+
+@dataclass(frozen=True)
+class EncodedContext:
+    """One context as the decoder reads it: for each layer, a tensor of [1, heads, length, size]."""
+
+    keys: Sequence[Tensor]
+    values: Sequence[Tensor]
+
+    def __len__(self) -> int:
+        return self.keys[0].shape[2]
+
+
+class Seq2Seq(nn.Module):
+    def __init__(
+        self, encoder: Stack, decoder: Stack, head: nn.Module, head_scale: float = 1.0
+    ) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.decoder = decoder
+        self.head = head
+        self.head_scale = head_scale
+
+    def encode(self, contexts: Sequence[Tokens]) -> list[EncodedContext]:
+        rows = self.encoder.run(contexts)
+        lengths = [len(context) for context in contexts]
+
+        def by_context(projected: Tensor) -> list[Tensor]:
+            parts = self.decoder.by_head(projected).split(lengths)
+            # A copy of its own lets a context outlive its batch, and is faster to read.
+            return [part.transpose(0, 1)[None].contiguous() for part in parts]
+
+        keys, values = [], []
+        for block in self.decoder.blocks:
+            assert isinstance(block, Block) and block.context_inputs
+            layer_keys, layer_values = block.context_inputs(rows)
+            keys.append(by_context(layer_keys))
+            values.append(by_context(layer_values))
+        return list(map(EncodedContext, zip(*keys, strict=True), zip(*values, strict=True)))
+
+    def logits(self, rows: Tensor) -> Tensor:
+        logits: Tensor = self.head(rows if self.head_scale == 1 else rows * self.head_scale)
+        return logits.float()

@@ -1,0 +1,29 @@
+"""Turning a network's weights into the form that runs fastest."""
+
+from collections.abc import Callable
+
+import torch
+from torch import nn
+
+from skillqg.engine.hardware import Precision
+from skillqg.engine.int8 import Int8Linear
+from skillqg.engine.network import Projections
+
+
+def replace_linears(root: nn.Module, replacement: Callable[[str, nn.Linear], nn.Module]) -> None:
+    """Swap every `nn.Linear` under `root` for what `replacement(name, layer)` returns."""
+    names = [name for name, module in root.named_modules() if isinstance(module, nn.Linear)]
+    for name in names:
+        layer = root.get_submodule(name)
+        assert isinstance(layer, nn.Linear)
+        root.set_submodule(name, replacement(name, layer))
+
+
+def optimize_for_inference(network: nn.Module, precision: Precision, device: torch.device) -> None:
+    """Fuse, convert and move the weights in place. The model they came from is then unusable."""
+    network.eval().requires_grad_(False)
+    for module in [module for module in network.modules() if isinstance(module, Projections)]:
+        module.fuse()
+    if precision is Precision.INT8:
+        replace_linears(network, lambda _, layer: Int8Linear(layer))
+    network.to(device, torch.bfloat16 if precision is Precision.BF16 else torch.float32)

@@ -1,0 +1,14 @@
+"""The error that users are meant to read."""
+
+from importlib.util import find_spec
+
+
+class SkillQGError(Exception):
+    """A fault in the input or settings. The message is one line: the cause and the way out."""
+
+
+def require_package(name: str, extra: str) -> None:
+    if find_spec(name) is None:
+        raise SkillQGError(
+            f'{name} is not installed; in the project folder run: pip install ".[{extra}]"'
+        )

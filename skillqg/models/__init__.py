@@ -1,0 +1,1 @@
+"""Model folders, their prompts, and the bundled adapters."""

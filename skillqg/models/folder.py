@@ -1,0 +1,80 @@
+"""A model folder: `skillqg.json`, beside either a LoRA adapter or whole weights."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from skillqg.errors import SkillQGError
+from skillqg.skills import Skill
+
+INFO_FILE = "skillqg.json"
+BUNDLED = Path(__file__).parent / "bundled"
+
+Kind = Literal["generator", "skill-extractor"]
+LayoutName = Literal["encode-once", "paper"]
+Task = Literal["propose", "ask", "answer"]
+
+
+class ModelInfo(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format_version: Literal[1] = 1
+    kind: Kind
+    # The weights under the adapter; `None` when the folder holds whole weights.
+    base: str | None
+    max_passage_tokens: int
+    layout: LayoutName = "encode-once"
+    tasks: tuple[Task, ...] = ()
+    thresholds: dict[Skill, float] = {}
+
+    def save(self, folder: Path) -> None:
+        (folder / INFO_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    info: ModelInfo
+
+    @property
+    def weights(self) -> str:
+        """The Hugging Face name or folder that holds the whole weights and the tokenizer."""
+        return self.info.base or str(self.path)
+
+    def require(self, *tasks: Task) -> None:
+        if missing := [task for task in tasks if task not in self.info.tasks]:
+            raise SkillQGError(
+                f"{self.path}: this model was not trained to {' or '.join(missing)}; "
+                "add that to its recipe's tasks, or use another model"
+            )
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.parent.name for path in BUNDLED.glob(f"*/{INFO_FILE}"))
+
+
+def pinned_name(name: str | Path) -> str:
+    """A name that means the same in every process. A bundled name wins over a folder."""
+    return str(name if name in bundled_names() else Path(name).expanduser().resolve())
+
+
+def open_model(name: str | Path, kind: Kind) -> ModelFolder:
+    # An absolute path replaces the folder that it is joined to.
+    path = BUNDLED / pinned_name(name)
+    try:
+        info = ModelInfo.model_validate_json((path / INFO_FILE).read_bytes())
+    except OSError:
+        raise SkillQGError(
+            f"{name}: not a bundled model ({', '.join(bundled_names())}), "
+            f"nor a folder with a {INFO_FILE}"
+        ) from None
+    except ValidationError as error:
+        raise SkillQGError(
+            f"{path / INFO_FILE}: damaged, or written by a newer skillqg "
+            f"({error.errors()[0]['msg']})"
+        ) from None
+    if info.kind != kind:
+        raise SkillQGError(f"{name}: this is a {info.kind} model, but a {kind} is needed")
+    return ModelFolder(path, info)

@@ -1,0 +1,101 @@
+"""A trained generator: text in, text out, for its three tasks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from skillqg.engine.engine import Engine
+from skillqg.engine.hardware import Precision
+from skillqg.engine.prompts import Prompt
+from skillqg.engine.search import Beams, Sampling, Search
+from skillqg.models.folder import ModelFolder
+from skillqg.models.layouts import Tokens, load_layout
+from skillqg.models.pretrained import load_merged
+from skillqg.models.vocabulary import load_shortlist
+from skillqg.skills import Skill
+
+# Over 99% of FairytaleQA's questions and answers are shorter.
+MAX_NEW_TOKENS = 48
+
+
+class Text(NamedTuple):
+    text: str
+    log_prob: float
+    tokens: int
+    # False when the text was cut off at the length limit.
+    complete: bool
+
+    @property
+    def mean_log_prob(self) -> float:
+        return self.log_prob / self.tokens
+
+
+class AskRequest(NamedTuple):
+    passage: str
+    answer: str
+    skill: Skill
+
+
+class AnswerRequest(NamedTuple):
+    passage: str
+    question: str
+
+
+class Generator:
+    """Each method keeps its requests' order, and reads the relevant part of a long passage."""
+
+    def __init__(self, folder: ModelFolder, precision: Precision, device: torch.device) -> None:
+        self.folder = folder
+        self.layout = load_layout(folder.info.layout, folder.weights)
+        self.tokenizer = self.layout.tokenizer
+        shortlist = load_shortlist(folder.path, self.tokenizer)
+        self.engine = Engine(load_merged(folder), precision, device, shortlist)
+
+    def propose(self, requests: Sequence[tuple[str, Skill]], sampling: Sampling) -> list[Text]:
+        """An answer worth asking about for each passage and skill. Repeats give other samples."""
+        passages = self._passages([(passage, "") for passage, _ in requests])
+        prompts = map(self.layout.propose, passages, [skill for _, skill in requests])
+        return [texts[0] for texts in self._generate(list(prompts), sampling)]
+
+    def ask_prompts(self, requests: Sequence[AskRequest]) -> list[Prompt]:
+        return [
+            self.layout.ask(passage, request.answer, request.skill)
+            for passage, request in zip(self._passages(requests), requests, strict=True)
+        ]
+
+    def ask(self, requests: Sequence[AskRequest], beams: int) -> list[list[Text]]:
+        """Every beam's question, likeliest first."""
+        search = Beams(beams, max_tokens=MAX_NEW_TOKENS, min_tokens=2)
+        return self._generate(self.ask_prompts(requests), search)
+
+    def answer(self, requests: Sequence[AnswerRequest], beams: int) -> list[list[Text]]:
+        """Every beam's answer, likeliest first. An empty one is a refusal."""
+        prompts = map(
+            self.layout.answer, self._passages(requests), [each.question for each in requests]
+        )
+        return self._generate(list(prompts), Beams(beams, max_tokens=MAX_NEW_TOKENS))
+
+    def likeliest_skills(self, requests: Sequence[tuple[str, str]]) -> list[Skill]:
+        """For each passage and answer, the skill under which that answer is likeliest."""
+        prompts = [
+            self.layout.propose(each, skill) for each in self._passages(requests) for skill in Skill
+        ]
+        answers = [self.layout.field(answer) for _, answer in requests for _ in Skill]
+        scores = torch.tensor(self.engine.score(prompts, answers)).view(len(requests), len(Skill))
+        return [list(Skill)[best] for best in scores.argmax(1).tolist()]
+
+    def _passages(self, requests: Sequence[tuple[str, ...]]) -> list[Tokens]:
+        """Each request starts with its passage and the text to look for in it."""
+        passages, focuses = [each[0] for each in requests], [each[1] for each in requests]
+        return self.tokenizer.encode_around(passages, focuses, self.folder.info.max_passage_tokens)
+
+    def _generate(self, prompts: Sequence[Prompt], search: Search) -> list[list[Text]]:
+        decode, end = self.tokenizer.decode, self.tokenizer.end
+        return [
+            [
+                Text(decode(tokens), log_prob, len(tokens), tokens[-1] == end)
+                for tokens, log_prob in found
+            ]
+            for found in self.engine.generate(prompts, search)
+        ]

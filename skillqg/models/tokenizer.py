@@ -1,0 +1,76 @@
+"""Text to tokens and back. Users' text never becomes a control token."""
+
+from collections.abc import Sequence
+
+from skillqg.models.pretrained import load_tokenizer
+from skillqg.text.cutting import window
+
+# The training data has straight quotes, and byte-level vocabularies spend two tokens on curly ones.
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+class Tokenizer:
+    def __init__(self, name: str) -> None:
+        pretrained = load_tokenizer(name)
+        self._backend = pretrained.backend_tokenizer
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True
+        added = self._backend.get_added_tokens_decoder()
+        self.control = frozenset(token for token, entry in added.items() if entry.special)
+        self._forbidden = self.control - {pretrained.unk_token_id}
+        *opening, self.end = self._backend.encode("").ids
+        self.opening = tuple(opening)
+
+    def encode_all(self, texts: Sequence[str]) -> list[tuple[int, ...]]:
+        # With a leading space, a word has the same tokens at the start of a text as inside it.
+        spaced = ["".join(f" {word}" for word in text.split()) for text in texts]
+        encodings = self._backend.encode_batch_fast(
+            [text.translate(_STRAIGHT_QUOTES) for text in spaced], add_special_tokens=False
+        )
+        return [self._spell_out_controls(encoding.ids) for encoding in encodings]
+
+    def _spell_out_controls(self, tokens: list[int]) -> tuple[int, ...]:
+        """T5's control tokens are also pieces of its vocabulary, so text can match them."""
+        if self._forbidden.isdisjoint(tokens):
+            return tuple(tokens)
+        spelled: list[int] = []
+        for token in tokens:
+            if token in self._forbidden:
+                letters = map(self._backend.model.tokenize, self._backend.id_to_token(token))
+                spelled += [piece.id for pieces in letters for piece in pieces]
+            else:
+                spelled.append(token)
+        return tuple(spelled)
+
+    def encode(self, text: str) -> tuple[int, ...]:
+        return self.encode_all([text])[0]
+
+    def encode_framed(self, texts: Sequence[str], limit: int) -> list[tuple[int, ...]]:
+        """The first `limit` tokens of each text, between the model's opening and end tokens."""
+        return [(*self.opening, *tokens[:limit], self.end) for tokens in self.encode_all(texts)]
+
+    def count(self, texts: Sequence[str]) -> list[int]:
+        return [len(tokens) for tokens in self.encode_all(texts)]
+
+    def encode_around(
+        self, passages: Sequence[str], focuses: Sequence[str], limit: int
+    ) -> list[tuple[int, ...]]:
+        """Encode each passage or, where it is too long, the part that holds its focus."""
+        distinct = list(dict.fromkeys(passages))
+        whole = dict(zip(distinct, self.encode_all(distinct), strict=True))
+        return [
+            whole[passage]
+            if len(whole[passage]) <= limit
+            else self.encode(window(passage, focus, self.count, limit).of(passage))[:limit]
+            for passage, focus in zip(passages, focuses, strict=True)
+        ]
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        text: str = self._backend.decode([token for token in tokens if token not in self.control])
+        return text.strip()
+
+    def vocabulary(self) -> list[str]:
+        """The text of every token, by id."""
+        singles = [[token] for token in range(self._backend.get_vocab_size())]
+        return list(self._backend.decode_batch(singles))

@@ -1,0 +1,26 @@
+"""The settings of a run, shared by the library, the command line and Ray workers."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from skillqg.settings import Settings
+from skillqg.skills import Skill, parse_skills
+
+MAX_BEAMS = 16
+MAX_PER_PASSAGE = 50
+
+
+class ModelOptions(Settings):
+    model: str = "default"
+    skill_model: str = "skills"
+    beams: int = Field(4, ge=1, le=MAX_BEAMS)
+    seed: int = 0
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
+
+
+class GenerateOptions(Settings):
+    skills: Annotated[tuple[Skill, ...], BeforeValidator(parse_skills)] = tuple(Skill)
+    per_passage: int = Field(5, ge=1, le=MAX_PER_PASSAGE)
+    min_score: float = Field(0.0, ge=0, le=1)

@@ -1,0 +1,146 @@
+"""Connecting to a Ray cluster, or starting a private one that stays on this machine."""
+
+import logging
+import os
+import socket
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillqg.errors import SkillQGError
+
+# A Unix socket's path holds 103 bytes. Ray's part of it takes 70, and our folder's name 12.
+_LONGEST_TEMP_PATH = 21
+_CONNECT_SECONDS = 10
+_PRIVATE_ENVIRONMENT = {
+    # Listen on loopback only, as Ray does by default on macOS and Windows.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "GLOO_SOCKET_IFNAME": "lo" if Path("/sys/class/net").exists() else "lo0",
+    "NCCL_SOCKET_IFNAME": "lo",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled:",
+    # Under `uv run`, Ray would upload the current folder and rebuild its environment.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # It watches a cloud's notices, which a private Ray does not get.
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    # A private cluster is all ours, and cannot grow.
+    private: bool
+    cpus: int
+    gpus: int
+
+    def cpus_each(self, workers: int) -> int:
+        return max(1, self.cpus // workers) if self.private else 1
+
+    def require_gpus(self, count: int) -> None:
+        if self.private and count > self.gpus:
+            raise SkillQGError(f"{count} GPU(s) are needed, but this machine has {self.gpus}")
+
+
+def worker_fault(error: BaseException) -> str:
+    """The cause of a remote failure, without the traceback that Ray wraps it in."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    cause = lines[-1] if lines else type(error).__name__
+    return cause.removeprefix(f"{SkillQGError.__module__}.{SkillQGError.__name__}: ")
+
+
+@contextmanager
+def ray_session(address: str | None = None, min_cpus: int = 1) -> Iterator[Cluster]:
+    """Run the block on Ray: the caller's own, the cluster at `address`, or a private one."""
+    import ray
+
+    with ExitStack() as stack:
+        private = address is None and not ray.is_initialized()
+        if private:
+            _start_private(stack, min_cpus)
+        elif address and not ray.is_initialized():
+            _connect(stack, address)
+        _quieten(stack)
+        resources = ray.cluster_resources()
+        yield Cluster(private, int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
+
+
+def _connect(stack: ExitStack, address: str) -> None:
+    import ray
+
+    host, _, port = address.rpartition(":")
+    if address != "auto" and not (host and port.isdigit() and "/" not in host):
+        raise SkillQGError(f"{address}: give the head node as HOST:PORT, or auto")
+    try:
+        # Ray itself would keep trying a wrong address for many minutes.
+        if address != "auto":
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, OverflowError, ray.exceptions.AuthenticationError) as error:
+        raise SkillQGError(
+            f"{address}: cannot join this Ray cluster: {worker_fault(error)}"
+        ) from None
+    stack.callback(ray.shutdown)
+
+
+def _start_private(stack: ExitStack, min_cpus: int) -> None:
+    import ray
+    from ray._private import ray_constants, utils
+    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+
+    stack.enter_context(_environment(_PRIVATE_ENVIRONMENT))
+    # This process read these two from its environment when it imported Ray.
+    for name in ("ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"):
+        stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
+        setattr(ray_constants, name, False)
+    parent = None if len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH else "/tmp"
+    scratch = stack.enter_context(
+        tempfile.TemporaryDirectory(prefix="sqg", dir=parent, ignore_cleanup_errors=True)
+    )
+    # A head node asks cloud metadata addresses where it runs unless this file is in its home.
+    Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
+    # The token that guards the cluster stays in the real home, where Ray would have made it.
+    ensure_token_if_auth_enabled()
+    home = Path.home()
+    token_path = os.environ.get("RAY_AUTH_TOKEN_PATH", str(home / ".ray" / "auth_token"))
+    stack.callback(ray.shutdown, wait_for_processes=True)
+    with _environment({"HOME": scratch, "RAY_AUTH_TOKEN_PATH": token_path}):
+        ray.init(
+            address="local",
+            num_cpus=max(min_cpus, int(utils.get_num_cpus(override_docker_cpu_warning=True))),
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+            runtime_env={"env_vars": {"HOME": str(home)}},
+            _temp_dir=scratch,
+        )
+
+
+def _quieten(stack: ExitStack) -> None:
+    """We report progress and faults ourselves."""
+    import ray.data
+
+    context = ray.data.DataContext.get_current()
+    stack.callback(setattr, context, "enable_progress_bars", context.enable_progress_bars)
+    context.enable_progress_bars = False
+    for logger in map(logging.getLogger, ("ray.data", "ray.train")):
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+    stack.enter_context(warnings.catch_warnings())
+    warnings.simplefilter("ignore", DeprecationWarning)
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

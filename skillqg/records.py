@@ -1,0 +1,57 @@
+"""What goes into the pipeline and what comes out."""
+
+import hashlib
+import json
+from dataclasses import dataclass, fields
+from typing import Any
+
+import pyarrow as pa
+
+from skillqg.skills import Skill
+
+Row = dict[str, Any]
+
+
+def stable_id(*parts: object) -> str:
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=10).hexdigest()
+
+
+@dataclass(frozen=True)
+class Passage:
+    id: str
+    doc_id: str
+    text: str
+    location: str | None = None
+    metadata: Row | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """A verified pair. `passage[evidence_start:evidence_end]` is the text that supports it."""
+
+    id: str
+    doc_id: str
+    passage_id: str
+    passage: str
+    question: str
+    answer: str
+    skill: Skill
+    evidence_start: int
+    evidence_end: int
+    score: float
+    location: str | None = None
+    metadata: Row | None = None
+
+    @property
+    def evidence(self) -> str:
+        return self.passage[self.evidence_start : self.evidence_end]
+
+    def to_row(self) -> Row:
+        return {**vars(self), "skill": str(self.skill)}
+
+
+# Whatever is not a number is text. `metadata` is JSON text, since users' columns vary by row.
+QUESTION_SCHEMA = pa.schema(
+    (field.name, {int: pa.int64(), float: pa.float64()}.get(field.type, pa.string()))  # type: ignore[arg-type]
+    for field in fields(Question)
+)

@@ -1,0 +1,27 @@
+"""A question-answer pair on its way through the stages."""
+
+from dataclasses import dataclass
+
+from skillqg.records import Passage
+from skillqg.skills import Skill
+from skillqg.text.sentences import Span
+
+_NOWHERE = Span(0, 0)
+
+
+@dataclass(eq=False)
+class Candidate:
+    passage: Passage
+    skill: Skill
+    answer: str = ""
+    question: str = ""
+    # The generator's probability of the question, as a geometric mean over its tokens.
+    confidence: float = 0.0
+    evidence: Span = _NOWHERE
+    score: float = 0.0
+    # Why it was dropped. Later stages pass over a dropped candidate.
+    dropped: str | None = None
+
+
+def alive(candidates: list[Candidate]) -> list[Candidate]:
+    return [candidate for candidate in candidates if not candidate.dropped]

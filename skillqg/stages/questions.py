@@ -1,0 +1,50 @@
+"""Asking for a given answer."""
+
+import math
+from collections.abc import Sequence
+
+from skillqg.models.generator import AskRequest, Generator, Text
+from skillqg.stages.candidate import Candidate
+from skillqg.stages.checks import question_fault
+from skillqg.text.words import stems, subsequence_f1
+
+# How sharply the consensus favours likely beams, in nats a token.
+_TEMPERATURE = 0.2
+
+
+def by_consensus(beams: Sequence[Text]) -> list[Text]:
+    """The beams, starting with the one that is most like the others, weighted by likelihood."""
+    tokens = [stems(beam.text) for beam in beams]
+    best = max(beam.mean_log_prob for beam in beams)
+    weights = [math.exp((beam.mean_log_prob - best) / _TEMPERATURE) for beam in beams]
+    support = [
+        sum(
+            weight * subsequence_f1(own, other)
+            for weight, other in zip(weights, tokens, strict=True)
+        )
+        for own in tokens
+    ]
+    return [beams[index] for index in sorted(range(len(beams)), key=lambda index: -support[index])]
+
+
+def best_questions(
+    generator: Generator, requests: Sequence[AskRequest], beams: int
+) -> list[tuple[Text, str | None]]:
+    """Each request's best beam without a fault; failing that, its best beam and the fault."""
+    chosen = []
+    for request, found in zip(requests, generator.ask(requests, beams), strict=True):
+        judged = [
+            (beam, question_fault(beam.text, request.answer, request.passage))
+            for beam in by_consensus(found)
+        ]
+        chosen.append(next((each for each in judged if each[1] is None), judged[0]))
+    return chosen
+
+
+def ask_questions(generator: Generator, candidates: Sequence[Candidate], beams: int) -> None:
+    requests = [AskRequest(each.passage.text, each.answer, each.skill) for each in candidates]
+    for candidate, (question, fault) in zip(
+        candidates, best_questions(generator, requests, beams), strict=True
+    ):
+        candidate.question, candidate.dropped = question.text, fault
+        candidate.confidence = math.exp(question.mean_log_prob)

@@ -1,0 +1,1 @@
+"""English text without models: sentences, words, and where an answer lies."""

@@ -1,0 +1,59 @@
+"""The Ray Train job."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import ray.data
+import ray.train
+from ray.train.torch import TorchConfig, TorchTrainer
+
+from skillqg.engine.memory import ALLOCATOR_ENVIRONMENT
+from skillqg.errors import SkillQGError
+from skillqg.ray_runtime import Cluster, worker_fault
+from skillqg.training.plan import Plan
+from skillqg.training.worker import MODEL_FOLDER, Assignment, train_on_worker
+
+CHECKPOINTS = "checkpoints"
+
+
+def fit(
+    plan: Plan, tables: Mapping[str, pa.Table], steps: int, log: Path, cluster: Cluster
+) -> tuple[Path, dict[str, Any]]:
+    """Train beside `log`, or resume there. Returns the best model's folder and its metrics."""
+    resources = plan.recipe.resources
+    use_gpu = cluster.gpus > 0 if resources.gpu is None else resources.gpu
+    if use_gpu:
+        cluster.require_gpus(resources.workers)
+    threads = cluster.cpus_each(resources.workers)
+    in_order = ray.train.DataConfig.default_ingest_options()
+    in_order.preserve_order = True
+    trainer = TorchTrainer(
+        train_on_worker,
+        train_loop_config={"assignment": Assignment(plan, steps, threads, log)},
+        torch_config=TorchConfig(backend="nccl" if use_gpu else "gloo"),
+        scaling_config=ray.train.ScalingConfig(
+            num_workers=resources.workers, use_gpu=use_gpu, resources_per_worker={"CPU": threads}
+        ),
+        datasets={name: ray.data.from_arrow(table) for name, table in tables.items()},
+        # Ray's own split drops rows and differs from run to run, so workers divide each step.
+        dataset_config=ray.train.DataConfig(datasets_to_split=[], execution_options=in_order),
+        run_config=ray.train.RunConfig(
+            name=CHECKPOINTS,
+            storage_path=str(log.parent),
+            worker_runtime_env={"env_vars": ALLOCATOR_ENVIRONMENT},
+            # The latest is always kept, so two are the best and the latest.
+            checkpoint_config=ray.train.CheckpointConfig(2, "validation_loss", "min"),
+            failure_config=ray.train.FailureConfig(
+                max_failures=resources.max_worker_restarts,
+                controller_failure_limit=resources.max_worker_restarts,
+            ),
+        ),
+    )
+    try:
+        result = trainer.fit()
+    except ray.train.TrainingFailedError as error:
+        raise SkillQGError(f"training failed: {worker_fault(error)}") from error
+    best, metrics = min(result.best_checkpoints or [], key=lambda each: each[1]["validation_loss"])
+    return Path(best.path) / MODEL_FOLDER, metrics

@@ -1,0 +1,51 @@
+"""A recipe with its starting point resolved: all that a worker needs to build the model."""
+
+from dataclasses import dataclass
+
+from skillqg.errors import SkillQGError
+from skillqg.models.folder import ModelFolder, ModelInfo, open_model
+from skillqg.models.layouts import MAX_FIELD_TOKENS
+from skillqg.models.lora import adapter_size, load_adapter, lowest_encoder_layer
+from skillqg.models.pretrained import load_config
+from skillqg.training.recipe import Recipe
+
+# Room beside the passage for control tokens, and in a generator for a field and its cues.
+_RESERVED_TOKENS = {"generator": MAX_FIELD_TOKENS + 32, "skill-extractor": 2}
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    weights: str
+    earlier: ModelFolder | None
+
+    @property
+    def info(self) -> ModelInfo:
+        recipe = self.recipe
+        return ModelInfo(
+            kind=recipe.kind,
+            base=self.weights if recipe.lora else None,
+            max_passage_tokens=recipe.max_passage_tokens,
+            layout=recipe.layout,
+            tasks=tuple(recipe.tasks) if recipe.kind == "generator" else (),
+        )
+
+
+def make_plan(recipe: Recipe) -> Plan:
+    earlier = open_model(recipe.start_from, recipe.kind) if recipe.start_from else None
+    weights = earlier.weights if earlier else str(recipe.base)
+    if earlier and earlier.info.base and recipe.lora:
+        rank, alpha = adapter_size(earlier.path)
+        lowest = lowest_encoder_layer(load_adapter(earlier.path))
+        lora = recipe.lora
+        if (lora.rank, lora.alpha) != (rank, alpha) or lora.first_encoder_layer > lowest:
+            raise SkillQGError(
+                f"{recipe.start_from}: to continue from this adapter, give lora the rank {rank}, "
+                f"the alpha {alpha:g} and a first_encoder_layer of at most {lowest}"
+            )
+    positions = getattr(load_config(weights, recipe.kind), "max_position_embeddings", None)
+    if positions and recipe.max_passage_tokens > (
+        most := positions - _RESERVED_TOKENS[recipe.kind]
+    ):
+        raise SkillQGError(f"max_passage_tokens: {weights} allows at most {most}")
+    return Plan(recipe, weights, earlier)

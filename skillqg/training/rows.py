@@ -1,0 +1,103 @@
+"""Examples to token rows. A row is one encoder input with everything that is learned from it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TypedDict
+
+import pyarrow as pa
+
+from skillqg.datasets.example import Example
+from skillqg.engine.prompts import Prompt
+from skillqg.models.layouts import Layout, Tokens, load_layout
+from skillqg.models.tokenizer import Tokenizer
+from skillqg.skills import Skill
+from skillqg.training.plan import Plan
+
+
+class Row(TypedDict):
+    context: Sequence[int]
+    # A generator's decoder sequences, and the loss weight of each token but a sequence's first.
+    sequences: Sequence[Sequence[int]]
+    weights: Sequence[float]
+    # For a skill extractor, whether the passage has a question of each skill.
+    labels: Sequence[bool]
+
+
+ROW_SCHEMA = pa.schema(
+    {
+        "context": pa.list_(pa.int32()),
+        "sequences": pa.list_(pa.list_(pa.int32())),
+        "weights": pa.list_(pa.float32()),
+        "labels": pa.list_(pa.bool_()),
+    }
+)
+
+
+def row_tokens(row: Row) -> int:
+    return len(row["context"]) + len(row["weights"])
+
+
+def row_weight(row: Row) -> float:
+    """The row's part in the denominator of the mean loss."""
+    return sum(row["weights"]) + len(row["labels"])
+
+
+def make_rows(examples: Sequence[Example], plan: Plan) -> list[Row]:
+    if plan.recipe.kind == "generator":
+        return _generator_rows(examples, plan)
+    skills = skills_by_passage(examples)
+    contexts = Tokenizer(plan.weights).encode_framed(list(skills), plan.recipe.max_passage_tokens)
+    return [
+        Row(context=context, sequences=[], weights=[], labels=[each in present for each in Skill])
+        for context, present in zip(contexts, skills.values(), strict=True)
+    ]
+
+
+def skills_by_passage(examples: Sequence[Example]) -> dict[str, set[Skill]]:
+    skills = defaultdict(set)
+    for example in examples:
+        if example.answer:
+            skills[example.passage].add(example.skill)
+    return skills
+
+
+def _generator_rows(examples: Sequence[Example], plan: Plan) -> list[Row]:
+    layout = load_layout(plan.recipe.layout, plan.weights)
+    passages = layout.tokenizer.encode_around(
+        [example.passage for example in examples],
+        [example.answer or example.question for example in examples],
+        plan.recipe.max_passage_tokens,
+    )
+    by_context: dict[Tokens, list[tuple[Tokens, list[float]]]] = defaultdict(list)
+    for example, passage in zip(examples, passages, strict=True):
+        for prompt, target, weight in _lessons(example, passage, layout, plan):
+            sequence = prompt.prefix + layout.field(target)
+            weights = [weight * (i >= len(prompt.prefix)) for i in range(1, len(sequence))]
+            taught = by_context[prompt.context]
+            # A sequence that continues the one before it takes over that one's loss.
+            if taught and prompt.prefix[: len(taught[-1][0])] == taught[-1][0]:
+                _, earlier = taught.pop()
+                weights[: len(earlier)] = earlier
+            taught.append((sequence, weights))
+    return [
+        Row(
+            context=context,
+            sequences=[sequence for sequence, _ in taught],
+            weights=[weight for _, weights in taught for weight in weights],
+            labels=[],
+        )
+        for context, taught in by_context.items()
+    ]
+
+
+def _lessons(
+    example: Example, passage: Tokens, layout: Layout, plan: Plan
+) -> Iterator[tuple[Prompt, str, float]]:
+    """A prompt, its target and its weight for each task. Unanswerable questions teach refusal."""
+    tasks = plan.recipe.tasks
+    if "propose" in tasks and example.answer:
+        yield layout.propose(passage, example.skill), example.answer, tasks["propose"]
+    if "ask" in tasks and example.answer:
+        yield layout.ask(passage, example.answer, example.skill), example.question, tasks["ask"]
+    if "answer" in tasks:
+        yield layout.answer(passage, example.question), example.answer, tasks["answer"]

@@ -1,0 +1,102 @@
+"""`skillqg train`: from a recipe to a model folder."""
+
+import hashlib
+import json
+import math
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from filelock import FileLock, Timeout
+
+from skillqg.errors import SkillQGError, require_package
+from skillqg.models.folder import INFO_FILE
+from skillqg.ray_runtime import ray_session
+from skillqg.training.finishing import finish_model
+from skillqg.training.plan import make_plan
+from skillqg.training.progress import following
+from skillqg.training.recipe import Recipe
+from skillqg.training.schedule import ordered_rows
+
+_RECIPE_FILE = "recipe.json"
+_LOG_FILE = "training.log"
+_LOCK_FILE = ".lock"
+
+
+def train(
+    recipe: Recipe, output: Path, address: str | None = None, show: Callable[[str], None] = print
+) -> None:
+    """Train a model into the folder `output`. Run again after an interruption, it resumes."""
+    require_package("deepspeed", extra="train")
+    output = output.resolve()
+    plan = make_plan(recipe)
+    tables = {
+        "train": ordered_rows(recipe.train, plan),
+        "validation": ordered_rows(recipe.validation, plan),
+    }
+    steps = math.ceil(len(tables["train"]) / recipe.batch_size)
+    steps = min(steps, recipe.max_steps or steps)
+    with _claimed(output, _identity(recipe, tables)):
+        if (output / INFO_FILE).exists():
+            show(f"{output} already holds this recipe's finished model")
+            return
+        with (
+            ray_session(address, recipe.resources.workers) as cluster,
+            following(output / _LOG_FILE, show),
+        ):
+            from skillqg.training.fitting import fit
+
+            best, metrics = fit(plan, tables, steps, output / _LOG_FILE, cluster)
+        with tempfile.TemporaryDirectory(dir=output, prefix=".") as scratch:
+            staged = Path(shutil.copytree(best, scratch, dirs_exist_ok=True))
+            finish_model(staged, plan, tables["train"])
+            # The info file makes the folder a model, so it goes in last.
+            for file in sorted(staged.iterdir(), key=lambda file: file.name == INFO_FILE):
+                file.replace(output / file.name)
+    show(f"saved the best model, that of step {metrics['step']}, to {output}")
+
+
+def _identity(recipe: Recipe, tables: Mapping[str, pa.Table]) -> dict[str, Any]:
+    """All that must be the same for a run to resume. The data may move, but not change."""
+    digest = hashlib.blake2b(digest_size=16)
+    for table in tables.values():
+        for batch in table.to_batches(1024):
+            digest.update(json.dumps(batch.to_pydict()).encode())
+    settings = recipe.model_dump(mode="json", exclude={"data_dir", "resources"})
+    # ZeRO's saved state is divided by worker and stage.
+    layout = recipe.resources.model_dump(include={"workers", "zero_stage"})
+    return settings | layout | {"data": digest.hexdigest()}
+
+
+@contextmanager
+def _claimed(output: Path, identity: dict[str, Any]) -> Iterator[None]:
+    """Hold `output` for this run alone. It must be new, or an earlier attempt at the same run."""
+    record = output / _RECIPE_FILE
+    if (
+        output.exists()
+        and not record.exists()
+        and any(each.name != _LOCK_FILE for each in output.iterdir())
+    ):
+        raise SkillQGError(f"{output}: already holds other files; name a new folder with -o")
+    output.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(output / _LOCK_FILE).acquire(timeout=0)
+    except Timeout:
+        raise SkillQGError(f"{output}: another run is training here") from None
+    with lock:
+        log = output / _LOG_FILE
+        # An attempt that failed before it began to train leaves nothing to protect.
+        if record.exists() and log.exists() and log.stat().st_size:
+            earlier = json.loads(record.read_bytes())
+            if changed := [key for key, value in identity.items() if earlier.get(key) != value]:
+                raise SkillQGError(
+                    f"{output}: holds a run with other {', '.join(changed)}; "
+                    "undo the change to resume it, or name a new folder with -o"
+                )
+        else:
+            record.write_text(json.dumps(identity, indent=2) + "\n", encoding="utf-8")
+        yield
