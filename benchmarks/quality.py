@@ -1,4 +1,4 @@
-"""ROUGE-L of `skillqg ask` and `skillqg answer` on a FairytaleQA split, through the command line."""
+"""ROUGE-L of `skillqg ask` and `skillqg answer` on a FairytaleQA split."""
 
 import json
 import subprocess

@@ -79,7 +79,7 @@ class QuestionGenerator:
         return self._complete_one(AnswerJob(), {"passage": passage, "question": question})
 
     def ask_rows(self, rows: Iterable[Mapping[str, Any]]) -> list[Row]:
-        """Rows of `passage`, `answer` and `skill` gain `question`. Much faster than single calls."""
+        """Rows of `passage`, `answer` and `skill` gain `question`. Faster than single calls."""
         return self._complete(AskJob(), rows)
 
     def answer_rows(self, rows: Iterable[Mapping[str, Any]]) -> list[Row]:

@@ -31,7 +31,7 @@ _IRREGULAR = dict(
     taken:take taught:teach thought:think threw:throw told:tell took:take understood:understand
     went:go wept:weep woke:wake won:win wore:wear written:write wrote:write""".split()
 )
-_SUFFIX = re.compile(r"(?<=...)(?:ing|ed|es|(?<!s)s|e)\Z")
+_SUFFIX = re.compile(r"(?<=...)(?:ing|ed|es|(?<!s)s|e)\Z|(?<=\A.[^e]e)d\Z")
 
 
 def words(text: str) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from skillqg.engine import packing
+from skillqg.engine.decoding import STEPS_PER_GROWTH
 from skillqg.engine.engine import Engine
 from skillqg.engine.hardware import Precision
 from skillqg.engine.prompts import Prompt
@@ -66,7 +67,19 @@ def test_search_gives_the_tokens_of_transformers(model, device, shared, search):
     engine = Engine(copy.deepcopy(model), Precision.FP32, device)
     found = [[each.tokens for each in beams] for beams in engine.generate(prompts, search)]
     assert found == [reference(model, prompt, search) for prompt in prompts]
-    assert len({len(each) for beams in found for each in beams}) > 1, "all ended at once"
+
+
+def test_the_models_end_prompts_at_different_steps(model):
+    """Otherwise the parity tests would not reach the code that drops finished prompts."""
+    engine = Engine(copy.deepcopy(model), Precision.FP32, torch.device("cpu"))
+    found = [
+        each
+        for shared in (True, False)
+        for each in engine.generate(random_prompts(4, shared), Beams(4, max_tokens=20))
+    ]
+    last_steps = {max(len(each.tokens) for each in beams) for beams in found}
+    assert len(last_steps) > 1
+    assert max(last_steps) > STEPS_PER_GROWTH + 1
 
 
 def test_scores_are_those_of_transformers_and_of_the_search(model, device):

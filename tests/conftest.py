@@ -1,0 +1,80 @@
+import json
+from pathlib import Path
+
+import pytest
+import torch
+import transformers
+from hypothesis import settings
+
+from skillqg import QuestionGenerator
+from skillqg.models.folder import ModelInfo
+from skillqg.models.tokenizer import Tokenizer
+from tests.tiny import tiny_config
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+STORY = (ROOT / "examples" / "lighthouse.txt").read_text(encoding="utf-8").strip()
+BASES = {
+    "bart": "facebook/bart-base",
+    "t5": "google-t5/t5-small",
+    "distilbert": "distilbert/distilbert-base-uncased",
+}
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_rows(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+@pytest.fixture(scope="session")
+def tiny_bases(tmp_path_factory):
+    """A folder of tiny random weights, with the real tokenizer, for each family."""
+    folders = {}
+    for family, name in BASES.items():
+        torch.manual_seed(0)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        settings = {"decoder_start_token_id": 0} if family == "t5" else {}
+        config = tiny_config(family, len(tokenizer), **settings)
+        kind = (
+            transformers.AutoModel if family == "distilbert" else transformers.AutoModelForSeq2SeqLM
+        )
+        folders[family] = tmp_path_factory.mktemp(family)
+        kind.from_config(config).save_pretrained(folders[family])
+        tokenizer.save_pretrained(folders[family])
+    return folders
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tiny_bases, tmp_path_factory):
+    """A model folder that runs quickly and writes nonsense."""
+    folder = tmp_path_factory.mktemp("tiny-model")
+    for file in tiny_bases["bart"].iterdir():
+        (folder / file.name).write_bytes(file.read_bytes())
+    (folder / "shortlist.json").write_text(json.dumps(list(range(4, 100))))
+    tasks = ("propose", "ask", "answer")
+    ModelInfo(kind="generator", base=None, max_passage_tokens=64, tasks=tasks).save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    return Tokenizer(BASES["bart"])
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return QuestionGenerator()
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not beside this checkout")
+    return folder

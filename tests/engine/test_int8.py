@@ -1,0 +1,35 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillqg.engine.hardware import has_fast_int8
+from skillqg.engine.int8 import Int8Linear
+
+pytestmark = pytest.mark.skipif(not has_fast_int8(torch.device("cpu")), reason="needs AVX2")
+
+
+def relative_errors(found, exact):
+    return (found - exact).norm(dim=1) / exact.norm(dim=1)
+
+
+@given(st.integers(1, 40), st.integers(0, 1000))
+def test_each_row_and_its_gradient_are_accurate_whatever_the_other_rows_hold(count, seed):
+    torch.manual_seed(seed)
+    linear = torch.nn.Linear(96, 80)
+    scales = 10 ** (4 * torch.rand(count, 1) - 2)
+    rows, upstream = (
+        (torch.randn(count, 96) * scales).requires_grad_(),
+        torch.randn(count, 80) * scales,
+    )
+    outputs = [layer(rows) for layer in (Int8Linear(linear, backward=True), linear)]
+    gradients = [torch.autograd.grad(output, rows, upstream)[0] for output in outputs]
+    assert relative_errors(*outputs).max() < 0.03
+    assert relative_errors(*gradients).max() < 0.03
+
+
+def test_extreme_values_do_not_saturate_and_zeros_stay_zero():
+    linear = torch.nn.Linear(64, 4, bias=False)
+    linear.weight.data.fill_(1)
+    rows = torch.tensor([[1.0], [-1.0], [0.0]]).expand(3, 64)
+    assert Int8Linear(linear)(rows)[:, 0].tolist() == pytest.approx([64, -64, 0])
