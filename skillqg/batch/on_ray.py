@@ -80,6 +80,10 @@ def run_on_ray(
         )
         dataset = ray.data.from_arrow_refs(blocks)
         dataset.context.execution_options.preserve_order = True
+        # Ray's thresholds assume queues on the actors, and ours have none.
+        autoscaling = dataset.context.autoscaling_config
+        autoscaling.actor_pool_util_upscaling_threshold = 0.9
+        autoscaling.actor_pool_util_downscaling_threshold = 0.25
         results = dataset.map_batches(
             _Worker,
             fn_constructor_args=(

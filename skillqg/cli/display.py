@@ -2,9 +2,12 @@
 
 import re
 import shutil
+import sys
 import textwrap
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from rich import progress
 from rich.console import Console
@@ -14,6 +17,7 @@ from skillqg.tally import Tally
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _WIDEST = 100
+_SECONDS_BETWEEN_LINES = 60
 
 
 def printable(text: str) -> str:
@@ -21,10 +25,12 @@ def printable(text: str) -> str:
     return _CONTROL_CHARACTERS.sub("\ufffd", " ".join(text.split()))
 
 
-def progress_bar() -> progress.Progress:
+@contextmanager
+def progress_bar(unit: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields the function that advances it. Outside a terminal it is a line now and then."""
     console = Console(stderr=True)
-    return progress.Progress(
-        progress.TextColumn("{task.description}"),
+    bar = progress.Progress(
+        progress.TextColumn(unit),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
@@ -36,6 +42,17 @@ def progress_bar() -> progress.Progress:
         redirect_stdout=Console().is_terminal,
         speed_estimate_period=300,
     )
+    task, last_line = bar.add_task(unit, total=total), time.monotonic()
+
+    def advance(count: int) -> None:
+        nonlocal last_line
+        bar.advance(task, count)
+        if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            print(f"{bar.tasks[0].completed:,.0f} of {total:,} {unit}", file=sys.stderr)
+
+    with bar:
+        yield advance
 
 
 def question_lines(questions: Iterable[Question]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -123,12 +124,13 @@ def train(
     ] = None,
     data_dir: Annotated[Path | None, Option(help="Replaces the recipe's data_dir.")] = None,
     workers: Annotated[int | None, Option(help="Replaces the recipe's number of workers.")] = None,
+    seed: Annotated[int | None, Option(help="Replaces the recipe's seed.")] = None,
     address: Address = None,
 ) -> None:
     """Train a model. Run the same command again to resume."""
     from skillqg.training.recipe import load_recipe
 
-    loaded = load_recipe(recipe, data_dir, workers)
+    loaded = load_recipe(recipe, data_dir, workers, seed)
     from skillqg.training.run import train
 
     train(loaded, output or Path("runs", recipe.stem), address, typer.echo)
@@ -137,6 +139,8 @@ def train(
 def main() -> None:
     # Unwinding stops Ray's processes and removes unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="skillqg")
     except (SkillQGError, OSError) as error:

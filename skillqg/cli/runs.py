@@ -42,11 +42,10 @@ class Run:
         self, job: Job[Item, Result], items: Items[Item], unit: str
     ) -> Generator[list[Result], None, None]:
         outcomes = run_job(job, self.models, items, self._workers, self._address)
-        with progress_bar() as bar, closing(outcomes):
-            task = bar.add_task(unit, total=len(items))
+        with progress_bar(unit, len(items)) as advance, closing(outcomes):
             for results, tally in outcomes:
                 self.tally.add(tally)
-                bar.advance(task, tally.processed)
+                advance(tally.processed)
                 yield results
 
     def report(self, done: str, written: bool = True) -> None:

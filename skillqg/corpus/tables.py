@@ -133,7 +133,7 @@ def _csv_records(text: str, delimiter: str) -> Iterator[tuple[int, list[str] | s
 
 
 def _find_header(path: Path, text: str, key_column: Names) -> tuple[str, int, list[str]]:
-    """The delimiter, line and cells of the widest early record that names the key column."""
+    """The delimiter, line and cells of the early record that names the key column."""
     early = [
         (delimiter, line, [cell.strip() for cell in cells])
         for delimiter in _DELIMITERS
@@ -144,8 +144,14 @@ def _find_header(path: Path, text: str, key_column: Names) -> tuple[str, int, li
     if not headers:
         first = max((cells for _, line, cells in early if line == 1), key=len, default=[])
         raise SkillQGError(f"{path}: {_no_column(key_column, first) if first else 'no header'}")
-    # A line that only says "Text" is a title if a wider header follows; else the first one wins.
-    return min(headers, key=lambda record: (sum(map(bool, record[2])) == 1, record[1]))
+    return min(headers, key=lambda record: (_doubt_as_header(record[2]), record[1]))
+
+
+def _doubt_as_header(cells: Sequence[str]) -> int:
+    """A lone "Text" may be a title; "We study form, content, and style." is surely a row."""
+    if any(cell.endswith((".", "!", "?")) or len(cell.split()) > 5 for cell in cells):
+        return 2
+    return 1 if sum(map(bool, cells)) == 1 else 0
 
 
 def _csv_rows(path: Path, key_column: Names) -> _Rows:

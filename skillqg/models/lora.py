@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from skillqg.engine.optimize import replace_linears
+from skillqg.errors import SkillQGError
 
 _CONFIG_FILE = "adapter_config.json"
 _WEIGHTS_FILE = "adapter_model.safetensors"
@@ -75,9 +77,13 @@ def adapter_size(folder: Path) -> tuple[int, float]:
 
 
 def load_adapter(folder: Path) -> dict[str, Tensor]:
+    try:
+        stored = load_file(folder / _WEIGHTS_FILE)
+    except (OSError, SafetensorError) as error:
+        raise SkillQGError(f"{folder / _WEIGHTS_FILE}: missing or damaged ({error})") from None
     return {
         name.removeprefix(_PREFIX).removesuffix(".weight"): value.float()
-        for name, value in load_file(folder / _WEIGHTS_FILE).items()
+        for name, value in stored.items()
     }
 
 

@@ -1,39 +1,47 @@
 """Loading transformers' weights and tokenizers, by Hugging Face name or from a folder."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
+from safetensors import SafetensorError
 
 from skillqg.engine.families import ENCODER_FAMILIES, SEQ2SEQ_FAMILIES, Model
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import Kind, ModelFolder
 from skillqg.models.lora import merge_adapter
 
+_NEEDED_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
-@contextmanager
-def _loading(name: str) -> Iterator[None]:
-    """Silence transformers' load reports, and shorten its errors."""
+
+def _is_downloaded(name: str) -> bool:
+    if Path(name).is_dir():
+        return True
+    return all(isinstance(try_to_load_from_cache(name, file), str) for file in _NEEDED_FILES)
+
+
+def _load(loader: Any, name: str, **options: Any) -> Any:
+    """Load without transformers' reports, and without the network once the files are here."""
     logging: Any = transformers.logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
     try:
-        yield
-    except (OSError, ValueError) as error:
+        logging.set_verbosity_error()
+        if downloaded := _is_downloaded(name):
+            logging.disable_progress_bar()
+        return loader.from_pretrained(name, local_files_only=downloaded, **options)
+    except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().splitlines()[0]
         raise SkillQGError(f"{name}: cannot load this model: {cause}") from error
     finally:
         logging.set_verbosity(verbosity)
-        if bars:
+        if bars and not logging.is_progress_bar_enabled():
             logging.enable_progress_bar()
 
 
 def load_config(name: str, kind: Kind) -> Any:
-    with _loading(name):
-        config = transformers.AutoConfig.from_pretrained(name)
+    config = _load(transformers.AutoConfig, name)
     families = SEQ2SEQ_FAMILIES if kind == "generator" else ENCODER_FAMILIES
     if config.model_type not in families:
         raise SkillQGError(
@@ -43,21 +51,17 @@ def load_config(name: str, kind: Kind) -> Any:
 
 
 def load_tokenizer(name: str) -> Any:
-    with _loading(name):
-        return transformers.AutoTokenizer.from_pretrained(name)
+    return _load(transformers.AutoTokenizer, name)
 
 
 def load_weights(name: str, kind: Kind) -> Model:
     loader = transformers.AutoModelForSeq2SeqLM if kind == "generator" else transformers.AutoModel
-    config = load_config(name, kind)
-    with _loading(name):
-        return loader.from_pretrained(name, config=config, dtype=torch.float32)
+    return _load(loader, name, config=load_config(name, kind), dtype=torch.float32)
 
 
 def load_merged(folder: ModelFolder) -> Model:
     """The folder's model as a plain transformers model, with any adapter merged in."""
     model = load_weights(folder.weights, folder.info.kind)
     if folder.info.base:
-        with _loading(str(folder.path)):
-            merge_adapter(model, folder.path)
+        merge_adapter(model, folder.path)
     return model

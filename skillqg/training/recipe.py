@@ -75,7 +75,9 @@ class Recipe(Settings):
         return self
 
 
-def load_recipe(path: Path, data_dir: Path | None = None, workers: int | None = None) -> Recipe:
+def load_recipe(
+    path: Path, data_dir: Path | None = None, workers: int | None = None, seed: int | None = None
+) -> Recipe:
     """Read a recipe file. Its relative paths start at the file, and come back absolute."""
     try:
         values = yaml.safe_load(path.read_bytes())
@@ -90,4 +92,6 @@ def load_recipe(path: Path, data_dir: Path | None = None, workers: int | None = 
             changes[key] = str((path.parent / name).resolve())
     if workers is not None:
         changes["resources"] = Resources.checked({**dict(recipe.resources), "workers": workers})
+    if seed is not None:
+        changes["seed"] = seed
     return recipe.model_copy(update=changes)

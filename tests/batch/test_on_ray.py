@@ -1,6 +1,8 @@
 import os
 import signal
 import threading
+import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
 from pathlib import Path
@@ -10,6 +12,7 @@ import ray
 import torch
 
 from skillqg import QuestionGenerator
+from skillqg.batch import on_ray
 from skillqg.batch.jobs import AskJob, Job
 from skillqg.batch.on_ray import run_on_ray
 from skillqg.batch.sharding import shards
@@ -103,6 +106,12 @@ class Dying(Job):
         return list(shard), Tally(processed=len(shard))
 
 
+class Slow(Dying):
+    def run(self, pipeline, shard):
+        time.sleep(1)
+        return [os.getpid()], Tally()
+
+
 class TestOnOneCluster:
     @pytest.fixture(scope="class", autouse=True)
     def cluster(self):
@@ -116,6 +125,16 @@ class TestOnOneCluster:
         outcomes = run_on_ray(Dying(), ModelOptions(), items, workers=2)
         assert [item for results, _ in outcomes for item in results] == items
         assert (tmp_path / "died").exists()
+
+    def test_the_pool_grows_while_work_waits(self, monkeypatch):
+        monkeypatch.setattr(on_ray, "_workers_that_fit", lambda *_: 1)
+        workers = set()
+        with closing(run_on_ray(Slow(), ModelOptions(), range(200), workers=2)) as outcomes:
+            for results, _ in outcomes:
+                workers.update(results)
+                if len(workers) == 2:
+                    break
+        assert len(workers) == 2
 
     def test_a_shard_that_always_kills_ends_the_run(self):
         with pytest.raises(SkillQGError, match="a worker failed"):

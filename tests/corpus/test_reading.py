@@ -50,8 +50,8 @@ def test_a_csv_file_as_people_save_it(tmp_path, content):
 
 
 def test_a_lone_column_keeps_its_commas(tmp_path):
-    documents, _ = read(tmp_path / "a.csv", 'text\nFirst, this.\n"Then, ""that""."\n')
-    assert [each.text for each in documents] == ["First, this.", 'Then, "that".']
+    documents, _ = read(tmp_path / "a.csv", 'text\nForm, content, style.\n"Then, ""that""."\n')
+    assert [each.text for each in documents] == ["Form, content, style.", 'Then, "that".']
     assert [each.id for each in documents] == ["a.csv:1", "a.csv:2"]
 
 
