@@ -55,7 +55,7 @@ def _timed(ask: Ask, requests: Sequence[AskRequest]) -> tuple[float, list[str]]:
 def main(
     fairytaleqa: Path,
     passages: int = 24,
-    rounds: int = 3,
+    rounds: int = 2,
     model: str = "default",
     peer_model: str = str(Path(__file__).parent / "paper-layout"),
 ) -> None:

@@ -8,10 +8,11 @@ lora: {rank: 16, alpha: 32, first_encoder_layer: 3}
 
 data_dir: ../data
 train:
-  - {format: fairytaleqa, path: fairytaleqa, split: train, epochs: 0.15}
+  - {format: fairytaleqa, path: fairytaleqa, split: train, epochs: 0.1}
 validation:
-  - {format: fairytaleqa, path: fairytaleqa, split: val, epochs: 0.05}
+  - {format: fairytaleqa, path: fairytaleqa, split: val, epochs: 0.02}
 
 batch_size: 6
 learning_rate: 7.0e-4
 validate_every: 250
+resources: {workers: 2}

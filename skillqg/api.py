@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from skillqg import defaults
 from skillqg.batch.jobs import AnswerJob, AskJob, GenerateJob, Item, Job, Result, RowJob
 from skillqg.batch.local import run_locally
 from skillqg.corpus.documents import Document
@@ -33,10 +34,10 @@ class QuestionGenerator:
 
     def __init__(
         self,
-        model: str | Path = "default",
+        model: str | Path = defaults.MODEL,
         *,
-        skill_model: str | Path = "skills",
-        beams: int = 4,
+        skill_model: str | Path = defaults.SKILL_MODEL,
+        beams: int = defaults.BEAMS,
         seed: int = 0,
         device: str = "auto",
         precision: str = "auto",
@@ -50,8 +51,8 @@ class QuestionGenerator:
         self,
         texts: str | Iterable[str] | Mapping[str, str],
         skills: str | Iterable[str] | None = None,
-        per_passage: int = 5,
-        min_score: float = 0.0,
+        per_passage: int = defaults.PER_PASSAGE,
+        min_score: float = defaults.MIN_SCORE,
     ) -> list[Question]:
         """Verified pairs for a text, or several. `doc_id` is a text's key, or else its index."""
         settings = {"skills": skills, "per_passage": per_passage, "min_score": min_score}

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from skillqg import defaults
 from skillqg.settings import Settings
 from skillqg.skills import Skill, parse_skills
 
@@ -12,9 +13,9 @@ MAX_PER_PASSAGE = 50
 
 
 class ModelOptions(Settings):
-    model: str = "default"
-    skill_model: str = "skills"
-    beams: int = Field(4, ge=1, le=MAX_BEAMS)
+    model: str = defaults.MODEL
+    skill_model: str = defaults.SKILL_MODEL
+    beams: int = Field(defaults.BEAMS, ge=1, le=MAX_BEAMS)
     seed: int = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
@@ -22,5 +23,5 @@ class ModelOptions(Settings):
 
 class GenerateOptions(Settings):
     skills: Annotated[tuple[Skill, ...], BeforeValidator(parse_skills)] = tuple(Skill)
-    per_passage: int = Field(5, ge=1, le=MAX_PER_PASSAGE)
-    min_score: float = Field(0.0, ge=0, le=1)
+    per_passage: int = Field(defaults.PER_PASSAGE, ge=1, le=MAX_PER_PASSAGE)
+    min_score: float = Field(defaults.MIN_SCORE, ge=0, le=1)

@@ -2,19 +2,25 @@
 
 import logging
 import os
+import re
 import socket
 import tempfile
+import time
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 from skillqg.errors import SkillQGError
 
 # A Unix socket's path holds 103 bytes. Ray's part of it takes 70, and our folder's name 12.
 _LONGEST_TEMP_PATH = 21
 _CONNECT_SECONDS = 10
+_OUR_ERROR_LINE = re.compile(rf"\b{SkillQGError.__name__}: (.+)")
+_ERROR_LINE = re.compile(r"^([\w.]+(?:Error|Exception): .+)", re.MULTILINE)
 _PRIVATE_ENVIRONMENT = {
     # Listen on loopback only, as Ray does by default on macOS and Windows.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -46,9 +52,9 @@ class Cluster:
 
 def worker_fault(error: BaseException) -> str:
     """The cause of a remote failure, without the traceback that Ray wraps it in."""
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-    cause = lines[-1] if lines else type(error).__name__
-    return cause.removeprefix(f"{SkillQGError.__module__}.{SkillQGError.__name__}: ")
+    text = str(error).strip()
+    found = _OUR_ERROR_LINE.search(text) or _ERROR_LINE.search(text)
+    return found[1] if found else text.partition("\n")[0] or type(error).__name__
 
 
 @contextmanager
@@ -105,7 +111,9 @@ def _start_private(stack: ExitStack, min_cpus: int) -> None:
     ensure_token_if_auth_enabled()
     home = Path.home()
     token_path = os.environ.get("RAY_AUTH_TOKEN_PATH", str(home / ".ray" / "auth_token"))
-    stack.callback(ray.shutdown, wait_for_processes=True)
+    started: set[psutil.Process] = set()
+    stack.callback(_stop_private, started)
+    others = set(psutil.Process().children())
     with _environment({"HOME": scratch, "RAY_AUTH_TOKEN_PATH": token_path}):
         ray.init(
             address="local",
@@ -116,6 +124,23 @@ def _start_private(stack: ExitStack, min_cpus: int) -> None:
             runtime_env={"env_vars": {"HOME": str(home)}},
             _temp_dir=scratch,
         )
+    started.update(set(psutil.Process().children()) - others)
+
+
+def _stop_private(started: set[psutil.Process]) -> None:
+    """Ray stops the processes that it started, but their workers can outlive them by seconds."""
+    import ray
+
+    workers = []
+    for process in started:
+        with suppress(psutil.NoSuchProcess):
+            workers += process.children(recursive=True)
+    ray.shutdown(wait_for_processes=True)
+    for worker in workers:
+        with suppress(psutil.NoSuchProcess):
+            worker.kill()
+            while worker.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.01)
 
 
 def _quieten(stack: ExitStack) -> None:

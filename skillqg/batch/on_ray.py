@@ -69,7 +69,9 @@ def run_on_ray(
         fitting = _workers_that_fit(cluster, gpu)
         planned = min(workers or fitting, len(items))
         threads = cluster.cpus_each(planned)
-        blocks = [ray.put(_pack(each)) for each in shards(items, job.shard_size, planned, gpu)]
+        blocks: list[Any] = [
+            ray.put(_pack(each)) for each in shards(items, job.shard_size, planned, gpu)
+        ]
         most = min(len(blocks), workers or (fitting if cluster.private else math.inf))
         pool = ray.data.ActorPoolStrategy(
             min_size=1,

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from skillqg import defaults
 from skillqg.errors import SkillQGError
 
 app = typer.Typer(
@@ -49,16 +50,20 @@ def generate(
         list[str] | None,
         Option(help="Any of remember,understand,analyze,create,evaluate. Default: all."),
     ] = None,
-    per_passage: Annotated[int, Option(help="The most questions for one passage.")] = 5,
-    min_score: Annotated[float, Option(help="Drop pairs that score lower, from 0 to 1.")] = 0.0,
+    per_passage: Annotated[
+        int, Option(help="The most questions for one passage.")
+    ] = defaults.PER_PASSAGE,
+    min_score: Annotated[
+        float, Option(help="Drop pairs that score lower, from 0 to 1.")
+    ] = defaults.MIN_SCORE,
     text_column: Annotated[str | None, Option(help="A table's text column. Default: text.")] = None,
     id_column: Annotated[str | None, Option(help="A table's id column. Default: id.")] = None,
     overwrite: Overwrite = False,
-    model: Model = "default",
+    model: Model = defaults.MODEL,
     skill_model: Annotated[
         str, Option(help="The skill extractor, named as --model is.")
-    ] = "skills",
-    beams: Beams = 4,
+    ] = defaults.SKILL_MODEL,
+    beams: Beams = defaults.BEAMS,
     seed: Seed = 0,
     device: Device = "auto",
     precision: Precision = "auto",
@@ -95,8 +100,8 @@ def _add_row_command(name: str, summary: str) -> None:
         rows: Rows,
         output: Output,
         overwrite: Overwrite = False,
-        model: Model = "default",
-        beams: Beams = 4,
+        model: Model = defaults.MODEL,
+        beams: Beams = defaults.BEAMS,
         device: Device = "auto",
         precision: Precision = "auto",
         workers: Workers = None,

@@ -18,6 +18,7 @@ _NUMBERED_HEADING = re.compile(
     r"(?:[.:]|\Z| ?[-—]| [A-Z])"
     r"|[IVXLC]+\.?\Z|[IVXLC]+\. [A-Z][^a-z]*\Z|#{1,6} "
 )
+_CONTENTS_ENTRY = re.compile(r"(?:\. ?){3}\d+\Z")
 _LONGEST_HEADING = 80
 # No one wraps lines this long, so each such line is a paragraph.
 _LONGEST_WRAPPED_LINE = 160
@@ -55,8 +56,8 @@ def _paragraphs(text: str) -> Iterator[str]:
         lines = [" ".join(line.split()) for line in block.split("\n")]
         wrapped = max(map(len, lines)) <= _LONGEST_WRAPPED_LINE
         for paragraph in [" ".join(filter(None, lines))] if wrapped else lines:
-            # Rules such as "* * *" hold nothing to ask about.
-            if any(map(str.isalnum, paragraph)):
+            # Rules such as "* * *" and tables of contents hold nothing to ask about.
+            if any(map(str.isalnum, paragraph)) and not _CONTENTS_ENTRY.search(paragraph[-40:]):
                 yield paragraph
 
 

@@ -16,6 +16,7 @@ from skillqg.engine.int8 import Int8Linear
 from skillqg.engine.network import EncodedContext
 from skillqg.engine.optimize import optimize_for_inference
 from skillqg.engine.prompts import Hypothesis, Prompt
+from skillqg.engine.quoting import Quoting
 from skillqg.engine.scoring import token_log_probs
 from skillqg.engine.search import Sampling, Search, decode
 from skillqg.engine.shortlist import Head, Shortlist, shortlisted_head
@@ -66,13 +67,15 @@ class Engine:
         for batch in batches(prompts, costs, self.max_batch_tokens):
             indexes = [index for group in batch.values() for index in group]
             chosen = [prompts[index] for index in indexes]
-            draws = []
+            head, draws, quoting = self._head(chosen), [], None
             if isinstance(search, Sampling):
                 for prompt in chosen:
                     draws.append(search.draws(prompt, repeats[prompt]))
                     repeats[prompt] += 1
+                if search.quote_openers is not None:
+                    quoting = Quoting(chosen, head, search.quote_openers)
             found = decode(
-                self._start(batch, chosen, search), self._head(chosen), search, self._end, draws
+                self._start(batch, chosen, search), head, search, self._end, draws, quoting
             )
             for index, hypotheses in zip(indexes, found, strict=True):
                 results[index] = hypotheses

@@ -58,8 +58,7 @@ class Int8Linear(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         if rows.requires_grad:
-            product: Tensor = _FrozenProduct.apply(rows, self)  # type: ignore[no-untyped-call]
-            return product
+            return _FrozenProduct.apply(rows, self)  # type: ignore[no-untyped-call]
         return self.matrix.multiply(rows, self.bias)
 
 

@@ -129,13 +129,10 @@ class Stack(nn.Module):
                 rows = self._leave(block.cross_attention, rows, attended.flatten(1))
             inner = block.activate(self._enter(block.feed_forward, rows))
             rows = self._leave(block.feed_forward, rows, inner)
-        rows = self.final_norm(rows)
-        return rows
+        return self.final_norm(rows)
 
     def _enter(self, sublayer: Sublayer, rows: Tensor) -> Sequence[Tensor]:
-        projected: Sequence[Tensor]
-        projected = sublayer.inputs(sublayer.norm(rows) if self.shape.norm_first else rows)
-        return projected
+        return sublayer.inputs(sublayer.norm(rows) if self.shape.norm_first else rows)
 
     def _leave(self, sublayer: Sublayer, rows: Tensor, inner: Tensor) -> Tensor:
         rows = rows + sublayer.dropout(sublayer.output(inner))
@@ -172,8 +169,7 @@ class Stack(nn.Module):
             )
 
         tokens = torch.tensor(list(chain.from_iterable(sequences)), device=self.device)
-        rows: Tensor = self(tokens, packing.places[1], attend, attend_context)
-        return rows
+        return self(tokens, packing.places[1], attend, attend_context)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Choosing tokens: beam search, of which greedy search is the narrowest, and nucleus sampling."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -9,10 +9,13 @@ from torch import Tensor
 
 from skillqg.engine.decoding import Decoding
 from skillqg.engine.prompts import Hypothesis, Prompt
+from skillqg.engine.quoting import Quoting
 from skillqg.engine.shortlist import Head
 
 # Nearly every nucleus lies within this many tokens, which spares sorting the vocabulary.
 _LIKELY_NUCLEUS = 128
+# Not minus infinity, since a quotation may have no other way to go on.
+_LAST_RESORT = -1e9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +46,10 @@ class Sampling(_Lengths):
     top_p: float = 0.9
     temperature: float = 1.0
     seed: int = 0
+    # After this many sampled tokens, each next one is the likeliest.
+    sampled_tokens: int | None = None
+    # Not `None` holds samples to quotations of the context, with these stand-ins for a first token.
+    quote_openers: Mapping[int, int] | None = None
 
     @property
     def width(self) -> int:
@@ -50,7 +57,8 @@ class Sampling(_Lengths):
 
     def draws(self, prompt: Prompt, repeat: int) -> list[float]:
         source = random.Random(repr((self.seed, repeat, *prompt)))
-        return [source.random() for _ in range(self.max_tokens)]
+        sampled = self.max_tokens if self.sampled_tokens is None else self.sampled_tokens
+        return [source.random() if step < sampled else 0.0 for step in range(self.max_tokens)]
 
 
 Search = Beams | Sampling
@@ -75,7 +83,12 @@ def _pick(descending: Tensor, columns: Tensor, top_p: float, draws: Tensor) -> T
 
 
 def decode(
-    decoding: Decoding, head: Head, search: Search, end: int, draws: Sequence[Sequence[float]]
+    decoding: Decoding,
+    head: Head,
+    search: Search,
+    end: int,
+    draws: Sequence[Sequence[float]],
+    quoting: Quoting | None,
 ) -> list[list[Hypothesis]]:
     """Run `search` until every prompt has `search.width` finished hypotheses."""
     rows, width = decoding.first_rows, search.width
@@ -86,14 +99,18 @@ def decode(
     history = live.new_zeros(len(rows), 1, 0)
     for length in range(1, search.max_tokens + 1):
         log_probs = head.log_probs(rows, live)
+        if quoting:
+            quoting.restrict(log_probs, live)
         if length <= search.min_tokens:
-            log_probs[..., head.end_column] = -torch.inf
+            log_probs[..., head.end_column] = _LAST_RESORT
         totals = log_probs.add_(scores[..., None]).flatten(1)
         if isinstance(search, Sampling):
             chosen = _nucleus_sample(totals, search, uniforms[live, length - 1])
         else:
             # Twice the width leaves enough to go on with even if every beam's best is to end.
             chosen = totals.topk(2 * width).indices
+        if quoting:
+            quoting.advance(chosen, live)
         scores = totals.gather(1, chosen)
         parents, tokens = chosen // len(head.tokens), head.tokens[chosen % len(head.tokens)]
         history = torch.cat([history.take_along_dim(parents[..., None], 1), tokens[..., None]], 2)

@@ -4,7 +4,7 @@ Questions and answers are made of common words and of the passage's own. Scoring
 removes most of the head's work, which is otherwise as much as the whole decoder's.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -19,7 +19,7 @@ class Shortlist:
     # Tokens that any prompt may produce, the end token among them.
     common: frozenset[int]
     # The tokens that a prompt may produce because it holds the given ones.
-    related: Callable[[Iterable[int]], set[int]]
+    related: Callable[[Sequence[int]], set[int]]
 
 
 @dataclass(frozen=True)

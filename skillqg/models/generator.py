@@ -1,6 +1,7 @@
 """A trained generator: text in, text out, for its three tasks."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -12,11 +13,12 @@ from skillqg.engine.search import Beams, Sampling, Search
 from skillqg.models.folder import ModelFolder
 from skillqg.models.layouts import Tokens, load_layout
 from skillqg.models.pretrained import load_merged
-from skillqg.models.vocabulary import load_shortlist
+from skillqg.models.vocabulary import capitalized_tokens, load_shortlist
 from skillqg.skills import Skill
 
 # Over 99% of FairytaleQA's questions and answers are shorter.
 MAX_NEW_TOKENS = 48
+_MAX_PROPOSAL_TOKENS = 28
 
 
 class Text(NamedTuple):
@@ -52,8 +54,23 @@ class Generator:
         shortlist = load_shortlist(folder.path, self.tokenizer)
         self.engine = Engine(load_merged(folder), precision, device, shortlist)
 
-    def propose(self, requests: Sequence[tuple[str, Skill]], sampling: Sampling) -> list[Text]:
-        """An answer worth asking about for each passage and skill. Repeats give other samples."""
+    @cached_property
+    def _capitalized(self) -> dict[int, int]:
+        return capitalized_tokens(self.tokenizer)
+
+    def propose(self, requests: Sequence[tuple[str, Skill]], seed: int) -> list[Text]:
+        """A quotation worth asking about for each passage and skill. Repeats give other samples."""
+        sampling = Sampling(
+            top_p=0.95,
+            temperature=1.2,
+            seed=seed,
+            # The opening decides what an answer is about; sampling its end would cut it anywhere.
+            sampled_tokens=2,
+            # Training answers begin with a capital even when they quote from mid-sentence.
+            quote_openers=self._capitalized,
+            max_tokens=_MAX_PROPOSAL_TOKENS,
+            min_tokens=1,
+        )
         passages = self._passages([(passage, "") for passage, _ in requests])
         prompts = map(self.layout.propose, passages, [skill for _, skill in requests])
         return [texts[0] for texts in self._generate(list(prompts), sampling)]

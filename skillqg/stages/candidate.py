@@ -1,5 +1,6 @@
 """A question-answer pair on its way through the stages."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from skillqg.records import Passage
@@ -23,5 +24,5 @@ class Candidate:
     dropped: str | None = None
 
 
-def alive(candidates: list[Candidate]) -> list[Candidate]:
+def alive(candidates: Iterable[Candidate]) -> list[Candidate]:
     return [candidate for candidate in candidates if not candidate.dropped]

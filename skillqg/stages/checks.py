@@ -1,17 +1,60 @@
 """The checks on a pair that need no model."""
 
+import re
 from itertools import pairwise
 
-from skillqg.text.words import FUNCTION_WORDS, WORD, content_stems, coverage, stem, stems, words
+from skillqg.skills import Skill
+from skillqg.text.sentences import sentence_spans
+from skillqg.text.words import (
+    FUNCTION_WORDS,
+    WORD,
+    content_stems,
+    coverage,
+    stem,
+    stems,
+    topic_stems,
+    words,
+)
 
 _QUESTION_WORDS = frozenset("what when where which who whom whose why how".split())
 _AUXILIARIES = frozenset(
     "is are was were do does did has have had can could will would should may might must".split()
 )
 _CANNOT_END = frozenset("a an the and or but because his their its".split())
+_CANNOT_END_ANSWER = (
+    _CANNOT_END
+    | _AUXILIARIES
+    | _QUESTION_WORDS
+    | frozenset("as at by for from he if into not of she so than that they to with".split())
+)
+# "I" after a capitalised word is a numeral, as in "Charles I".
+_FIRST_PERSON = re.compile(r"\b(?:[Mm]y|me|myself|[Ww]e|us|[Oo]ur)\b|(?:\A|\b[a-z]\S* |[,;:] )I\b")
+_SPEECH_MARK = re.compile(r"""["“”‘]|[,.!?]['’]|\s'""")
+_BARE_PRONOUN = re.compile(r"\A\S+ \S+ (?:he|she|they|him|her\?|them|his|their|I|we)\b")
+_CUES = {
+    Skill.ANALYZE: stems(
+        "why how happen because cause reason purpose result effect affect lead make"
+    ),
+    Skill.CREATE: stems("will would might could if predict imagine suppose"),
+    Skill.EVALUATE: stems("feel emotion mood react think opinion attitude agree judge should why"),
+}
+_TELLING_CUES = stems("why will feel")
 _FEWEST_WORDS, _MOST_WORDS = 3, 32
 # A question gives its answer away when it has more than this share of the answer's content words.
 _GIVEN_AWAY = 0.6
+
+
+def is_usable_answer(answer: str) -> bool:
+    """Whether a quotation makes sense by itself: one whole clause or phrase, in no one's voice."""
+    found = words(answer)
+    return (
+        bool(content_stems(answer))
+        and found[-1] not in _CANNOT_END_ANSWER
+        and _FIRST_PERSON.search(answer) is None
+        and _SPEECH_MARK.search(answer) is None
+        and answer.count("(") == answer.count(")")
+        and len(sentence_spans(answer)) == 1
+    )
 
 
 def question_fault(question: str, answer: str, passage: str) -> str | None:
@@ -19,9 +62,26 @@ def question_fault(question: str, answer: str, passage: str) -> str | None:
         return "question not well formed"
     if coverage(content_stems(answer), content_stems(question)) > _GIVEN_AWAY:
         return "question gives the answer away"
-    if not (names_are_in(question, passage) and names_are_in(answer, passage)):
+    if not names_are_in(question, passage):
         return "name not in the passage"
     return None
+
+
+def pair_fault(question: str, answer: str, skill: Skill) -> str | None:
+    """Faults that rule a pair out of a data set, though a user may ask for just that question."""
+    if _BARE_PRONOUN.search(question):
+        return "unclear reference"
+    if coverage(topic_stems(question), content_stems(answer)) > _GIVEN_AWAY:
+        return "answer repeats the question"
+    return None if fits_skill(question, skill) else "question of another skill"
+
+
+def fits_skill(question: str, skill: Skill) -> bool:
+    """A higher skill's question has one of its cue words; a lower one's has no telling cue."""
+    found = set(stems(question))
+    if skill in _CUES:
+        return not found.isdisjoint(_CUES[skill])
+    return found.isdisjoint(_TELLING_CUES)
 
 
 def is_well_formed(question: str) -> bool:

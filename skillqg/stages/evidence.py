@@ -2,6 +2,7 @@
 
 from skillqg.text.locate import find_phrase, relevance
 from skillqg.text.sentences import Span, sentence_spans
+from skillqg.text.words import content_stems, coverage, topic_stems
 
 _MOST_SENTENCES = 3
 # A further sentence must add this much relevance to be part of the evidence.
@@ -30,3 +31,10 @@ def find_evidence(passage: str, question: str, answer: str) -> Span:
         )
     ]
     return spans[scores.index(max(scores))]
+
+
+def support(evidence: str, question: str, answer: str) -> float:
+    """How much of the question stands in the answer's own sentence, from 0 to 1."""
+    sentences = [content_stems(span.of(evidence)) for span in sentence_spans(evidence)]
+    own = max(sentences, key=lambda sentence: coverage(content_stems(answer), sentence))
+    return coverage(topic_stems(question), own)

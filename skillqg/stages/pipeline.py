@@ -10,17 +10,18 @@ from skillqg.models.skill_extractor import SkillExtractor
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import Passage, Question, stable_id
 from skillqg.skills import Skill
-from skillqg.stages.answers import as_written, propose_answers
+from skillqg.stages.answers import propose_answers
 from skillqg.stages.candidate import Candidate, alive
 from skillqg.stages.questions import ask_questions, best_questions, by_consensus
 from skillqg.stages.select import select
 from skillqg.stages.skills import allot, choose_skills
 from skillqg.stages.verify import verify
 from skillqg.tally import Tally
+from skillqg.text.locate import as_written
 
 # A passage that is still short of questions gets another round of attempts.
 _ROUNDS = 3
-_ATTEMPTS_PER_QUESTION = 3
+_ATTEMPTS_PER_QUESTION = 4
 
 
 class Pipeline:
@@ -44,7 +45,7 @@ class Pipeline:
         self, passages: Sequence[Passage], options: GenerateOptions
     ) -> tuple[list[Question], Tally]:
         tally = Tally(processed=len(passages))
-        questions = []
+        questions: list[Question] = []
         for tried in self.candidates(passages, options):
             chosen, repeats = select(alive(tried), options.per_passage)
             for candidate in alive(tried):
@@ -92,9 +93,10 @@ class Pipeline:
 
     def answer(self, requests: Sequence[AnswerRequest]) -> list[str]:
         found = self.generator.answer(requests, self.options.beams)
+        answers = [by_consensus(beams)[0].text for beams in found]
         return [
-            as_written(by_consensus(beams)[0].text, request.passage)
-            for request, beams in zip(requests, found, strict=True)
+            as_written(answer, request.passage) or answer
+            for request, answer in zip(requests, answers, strict=True)
         ]
 
 

@@ -3,25 +3,48 @@
 import math
 from collections.abc import Sequence
 
-from skillqg.models.generator import AnswerRequest, Generator
-from skillqg.stages.candidate import Candidate
-from skillqg.stages.evidence import find_evidence
+from skillqg.models.generator import AnswerRequest, Generator, Text
+from skillqg.stages.candidate import Candidate, alive
+from skillqg.stages.checks import is_usable_answer, pair_fault, question_fault
+from skillqg.stages.evidence import find_evidence, support
+from skillqg.text.locate import as_written
 from skillqg.text.words import content_stems, overlap_f1
 
 _AGREES = 0.6
 
 
 def verify(generator: Generator, candidates: Sequence[Candidate], min_score: float) -> None:
+    for candidate in candidates:
+        candidate.dropped = pair_fault(candidate.question, candidate.answer, candidate.skill)
+    candidates = alive(candidates)
     requests = [AnswerRequest(each.passage.text, each.question) for each in candidates]
     for candidate, (reply,) in zip(candidates, generator.answer(requests, beams=1), strict=True):
         agreement = overlap_f1(content_stems(candidate.answer), content_stems(reply.text))
         if agreement < _AGREES:
             candidate.dropped = "round-trip answer differs"
             continue
-        candidate.evidence = find_evidence(
-            candidate.passage.text, candidate.question, candidate.answer
-        )
-        signals = (agreement, candidate.confidence, math.exp(reply.mean_log_prob))
-        candidate.score = math.prod(signals) ** (1 / len(signals))
+        _prefer_reply(candidate, reply.text)
+        passage, question, answer = candidate.passage.text, candidate.question, candidate.answer
+        candidate.evidence = find_evidence(passage, question, answer)
+        supported = support(candidate.evidence.of(passage), question, answer)
+        candidate.score = _score(reply, agreement, candidate.confidence, supported)
         if candidate.score < min_score:
             candidate.dropped = "score below the minimum"
+
+
+def _prefer_reply(candidate: Candidate, reply: str) -> None:
+    """The proposal came before the question, so the reply more often starts and ends to fit it."""
+    passage, question = candidate.passage.text, candidate.question
+    quoted = as_written(reply, passage)
+    if quoted and is_usable_answer(quoted):
+        fault = question_fault(question, quoted, passage) or pair_fault(
+            question, quoted, candidate.skill
+        )
+        if not fault:
+            candidate.answer = quoted
+
+
+def _score(reply: Text, agreement: float, confidence: float, supported: float) -> float:
+    # A mean over tokens would flatter long copied answers, and a sum would punish them.
+    certainty = math.exp(reply.log_prob / math.sqrt(reply.tokens))
+    return certainty * math.sqrt(agreement * confidence) * (1 + supported) / 2

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from skillqg.text.sentences import Span
 from skillqg.text.words import WORD, content_stems, words
 
+_BEFORE_NUMBERS = "$£€¥#+-−~<>"
+
 
 def find_phrase(text: str, phrase: str) -> list[Span]:
     """Every place where the words of `phrase` occur in order, whatever the case and spacing."""
@@ -18,6 +20,20 @@ def find_phrase(text: str, phrase: str) -> list[Span]:
         for first, word in enumerate(lowered)
         if wanted and word == wanted[0] and lowered[first : first + len(wanted)] == wanted
     ]
+
+
+def as_written(phrase: str, text: str) -> str | None:
+    """`phrase` in the characters that `text` has for it, without punctuation around it."""
+    places = find_phrase(text, phrase)
+    if not places:
+        return None
+    exact = (place for place in places if place.of(text) in phrase)
+    start, end = next(exact, places[0])
+    # A sign belongs to its number, and a closing bracket to its opening one.
+    start -= bool(start and text[start - 1] in _BEFORE_NUMBERS and text[start - 1] in phrase[:1])
+    closing = text[end : end + 1]
+    end += closing in ("%", "°") or (closing == ")" and "(" in text[start:end])
+    return text[start:end]
 
 
 def relevance(text: str, pieces: Sequence[Span], query: str) -> list[float]:

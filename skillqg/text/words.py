@@ -55,6 +55,17 @@ def content_stems(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]
 
 
+def topic_stems(question: str) -> list[str]:
+    """A question's content, without the words that only frame it, as "happened" does."""
+    return [each for each in content_stems(question) if each not in _FRAMING_STEMS]
+
+
+_FRAMING_STEMS = frozenset(
+    stems("ask called decide feel happen kind like many mean much name need say see tell think try")
+    + stems("type use want year")
+)
+
+
 def overlap_f1(first: Sequence[str], second: Sequence[str]) -> float:
     shared = (Counter(first) & Counter(second)).total()
     return 2 * shared / (len(first) + len(second)) if shared else 0.0

@@ -8,6 +8,7 @@ import pyarrow as pa
 import ray.data
 import ray.train
 from ray.train.torch import TorchConfig, TorchTrainer
+from ray.train.v2.api.config import CheckpointConfig, FailureConfig, RunConfig
 
 from skillqg.engine.memory import ALLOCATOR_ENVIRONMENT
 from skillqg.errors import SkillQGError
@@ -39,13 +40,14 @@ def fit(
         datasets={name: ray.data.from_arrow(table) for name, table in tables.items()},
         # Ray's own split drops rows and differs from run to run, so workers divide each step.
         dataset_config=ray.train.DataConfig(datasets_to_split=[], execution_options=in_order),
-        run_config=ray.train.RunConfig(
+        # Ray annotates this parameter with its first API's class.
+        run_config=RunConfig(  # type: ignore[arg-type]
             name=CHECKPOINTS,
             storage_path=str(log.parent),
             worker_runtime_env={"env_vars": ALLOCATOR_ENVIRONMENT},
             # The latest is always kept, so two are the best and the latest.
-            checkpoint_config=ray.train.CheckpointConfig(2, "validation_loss", "min"),
-            failure_config=ray.train.FailureConfig(
+            checkpoint_config=CheckpointConfig(2, "validation_loss", "min"),
+            failure_config=FailureConfig(
                 max_failures=resources.max_worker_restarts,
                 controller_failure_limit=resources.max_worker_restarts,
             ),

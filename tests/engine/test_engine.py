@@ -66,6 +66,32 @@ def test_samples_follow_the_nucleus(monkeypatch, likely_nucleus):
     assert shares == pytest.approx(expected, abs=0.03)
 
 
+def test_sampling_can_turn_greedy():
+    found = engine().generate(PROMPTS, Sampling(sampled_tokens=1, max_tokens=6))
+    going = [
+        (prompt, each.tokens)
+        for prompt, (each,) in zip(PROMPTS, found, strict=True)
+        if len(each.tokens) > 1
+    ]
+    continued = [prompt._replace(prefix=prompt.prefix + tokens[:1]) for prompt, tokens in going]
+    assert (
+        tokens_of(engine().generate(continued, Beams(1, max_tokens=5)))
+        == [[tokens[1:]] for _, tokens in going]
+        != []
+    )
+
+
+def test_samples_can_be_held_to_quotations():
+    prompts = PROMPTS * 20
+    found = engine("t5").generate(prompts, Sampling(1.0, min_tokens=1, quote_openers={5: 3}))
+    quotations = [[token for token in each.tokens if token != END] for (each,) in found]
+    for prompt, quoted in zip(prompts, quotations, strict=True):
+        spelled = [5 if quoted[0] == 3 else quoted[0], *quoted[1:]]
+        assert bytes(spelled) in bytes(prompt.context)
+    assert max(map(len, quotations)) > 2
+    assert any(quoted[0] == 3 for quoted in quotations)
+
+
 def test_the_seed_decides_the_samples():
     first, again, other = (engine().generate(PROMPTS, Sampling(seed=seed)) for seed in (1, 1, 2))
     assert first == again != other

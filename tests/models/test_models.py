@@ -43,6 +43,7 @@ def test_a_word_brings_its_other_forms_to_the_shortlist(tokenizer):
     assert {tokenizer.encode(word) for word in ("march", "March", "marching")} <= {
         (each,) for each in related
     }
+    assert tokenizer.encode("refund")[0] in WordForms(tokenizer)(tokenizer.encode("Refunds"))
     assert tokenizer.encode("walk")[0] not in related
 
 
