@@ -51,7 +51,9 @@ class Tokenizer:
         return [(*self.opening, *tokens[:limit], self.end) for tokens in self.encode_all(texts)]
 
     def count(self, texts: Sequence[str]) -> list[int]:
-        return [len(tokens) for tokens in self.encode_all(texts)]
+        # In pieces, since a whole book's encodings take many times its size.
+        pieces = (texts[start : start + 1024] for start in range(0, len(texts), 1024))
+        return [len(tokens) for piece in pieces for tokens in self.encode_all(piece)]
 
     def encode_around(
         self, passages: Sequence[str], focuses: Sequence[str], limit: int

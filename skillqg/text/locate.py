@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from skillqg.text.sentences import Span
 from skillqg.text.words import WORD, content_stems, words
 
-_BEFORE_NUMBERS = "$£€¥#+-−~<>"
+_PUNCTUATION = " .,;:!?\"'_"
 
 
 def find_phrase(text: str, phrase: str) -> list[Span]:
@@ -29,10 +29,10 @@ def as_written(phrase: str, text: str) -> str | None:
         return None
     exact = (place for place in places if place.of(text) in phrase)
     start, end = next(exact, places[0])
-    # A sign belongs to its number, and a closing bracket to its opening one.
-    start -= bool(start and text[start - 1] in _BEFORE_NUMBERS and text[start - 1] in phrase[:1])
-    closing = text[end : end + 1]
-    end += closing in ("%", "°") or (closing == ")" and "(" in text[start:end])
+    # Signs at the ends are part of the phrase, as in "$5", "12%" and "C++".
+    first, *_, last = WORD.split(phrase.strip(_PUNCTUATION))
+    start -= len(first) if text.endswith(first, 0, start) else 0
+    end += len(last) if text.startswith(last, end) else 0
     return text[start:end]
 
 

@@ -73,13 +73,14 @@ def test_usable_answers():
         ("$5", "$5"),
         ("-3", "-3"),
         ("12%", "12%"),
+        ('"C++",', "C++"),
         ("a tax (VAT)", "a tax (VAT)"),
         ("The Fox", "The Fox"),
         ("a cart", None),
     ],
 )
 def test_answers_come_in_the_characters_of_the_passage(phrase, expected):
-    text = "Mara’s boat cost $5 at -3 degrees in Port\nEllen, with 12% as a tax (VAT) for the fox. The Fox paid."
+    text = "Mara’s boat cost $5 at -3 degrees in Port\nEllen, with 12% as a tax (VAT) for the fox. The Fox paid in C++."
     assert as_written(phrase, text) == expected
 
 
