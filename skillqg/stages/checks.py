@@ -57,22 +57,17 @@ def is_usable_answer(answer: str) -> bool:
     )
 
 
-def question_fault(question: str, answer: str, passage: str) -> str | None:
+def question_fault(question: str, answer: str, skill: Skill, passage: str) -> str | None:
     if not is_well_formed(question):
         return "question not well formed"
     if coverage(content_stems(answer), content_stems(question)) > _GIVEN_AWAY:
         return "question gives the answer away"
-    if not names_are_in(question, passage):
-        return "name not in the passage"
-    return None
-
-
-def pair_fault(question: str, answer: str, skill: Skill) -> str | None:
-    """Faults that rule a pair out of a data set, though a user may ask for just that question."""
-    if _BARE_PRONOUN.search(question):
-        return "unclear reference"
     if coverage(topic_stems(question), content_stems(answer)) > _GIVEN_AWAY:
         return "answer repeats the question"
+    if _BARE_PRONOUN.search(question):
+        return "unclear reference"
+    if not names_are_in(question, passage):
+        return "name not in the passage"
     return None if fits_skill(question, skill) else "question of another skill"
 
 

@@ -34,7 +34,7 @@ def best_questions(
     chosen = []
     for request, found in zip(requests, generator.ask(requests, beams), strict=True):
         judged = [
-            (beam, question_fault(beam.text, request.answer, request.passage))
+            (beam, question_fault(beam.text, request.answer, request.skill, request.passage))
             for beam in by_consensus(found)
         ]
         chosen.append(next((each for each in judged if each[1] is None), judged[0]))

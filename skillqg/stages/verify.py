@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from skillqg.models.generator import AnswerRequest, Generator, Text
-from skillqg.stages.candidate import Candidate, alive
-from skillqg.stages.checks import is_usable_answer, pair_fault, question_fault
+from skillqg.stages.candidate import Candidate
+from skillqg.stages.checks import is_usable_answer, question_fault
 from skillqg.stages.evidence import find_evidence, support
 from skillqg.text.locate import as_written
 from skillqg.text.words import content_stems, overlap_f1
@@ -14,9 +14,6 @@ _AGREES = 0.6
 
 
 def verify(generator: Generator, candidates: Sequence[Candidate], min_score: float) -> None:
-    for candidate in candidates:
-        candidate.dropped = pair_fault(candidate.question, candidate.answer, candidate.skill)
-    candidates = alive(candidates)
     requests = [AnswerRequest(each.passage.text, each.question) for each in candidates]
     for candidate, (reply,) in zip(candidates, generator.answer(requests, beams=1), strict=True):
         agreement = overlap_f1(content_stems(candidate.answer), content_stems(reply.text))
@@ -36,12 +33,12 @@ def _prefer_reply(candidate: Candidate, reply: str) -> None:
     """The proposal came before the question, so the reply more often starts and ends to fit it."""
     passage, question = candidate.passage.text, candidate.question
     quoted = as_written(reply, passage)
-    if quoted and is_usable_answer(quoted):
-        fault = question_fault(question, quoted, passage) or pair_fault(
-            question, quoted, candidate.skill
-        )
-        if not fault:
-            candidate.answer = quoted
+    if (
+        quoted
+        and is_usable_answer(quoted)
+        and not question_fault(question, quoted, candidate.skill, passage)
+    ):
+        candidate.answer = quoted
 
 
 def _score(reply: Text, agreement: float, confidence: float, supported: float) -> float:

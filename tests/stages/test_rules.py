@@ -4,7 +4,7 @@ from skillqg.models.generator import Text
 from skillqg.records import Passage
 from skillqg.skills import Skill
 from skillqg.stages.candidate import Candidate
-from skillqg.stages.checks import is_usable_answer, pair_fault, question_fault
+from skillqg.stages.checks import is_usable_answer, question_fault
 from skillqg.stages.evidence import find_evidence, support
 from skillqg.stages.questions import by_consensus
 from skillqg.stages.select import select
@@ -32,7 +32,7 @@ PASSAGE = (
     ],
 )
 def test_question_faults(question, fault):
-    assert question_fault(question, "Port Ellen", PASSAGE) == fault
+    assert question_fault(question, "Port Ellen", Skill.REMEMBER, PASSAGE) == fault
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_question_faults(question, fault):
     ],
 )
 def test_pair_faults(question, skill, fault):
-    assert pair_fault(question, "rain fell all day", Skill(skill)) == fault
+    assert question_fault(question, "rain fell all day", Skill(skill), PASSAGE) == fault
 
 
 def test_usable_answers():
