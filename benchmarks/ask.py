@@ -54,7 +54,7 @@ def _timed(ask: Ask, requests: Sequence[AskRequest]) -> tuple[float, list[str]]:
 
 def main(
     fairytaleqa: Path,
-    passages: int = 24,
+    passages: int = 16,
     rounds: int = 2,
     model: str = "default",
     peer_model: str = str(Path(__file__).parent / "paper-layout"),
@@ -72,18 +72,22 @@ def main(
             ask(warm_up)
             trials.append((_timed(ask, requests[:_TUNING_ROWS])[0], name, ask))
             print(f"tuning: {name}: {trials[-1][0]:.1f} a second", flush=True)
+        # CTranslate2 sets the thread count of the OpenMP runtime that torch uses too.
+        torch.set_num_threads(cores)
         _, peer, ask = max(trials, key=lambda trial: trial[0])
         slowest, generate = peers.transformers_setting()
+        same_weights = "skillqg, the peers' paper-layout weights"
         systems = {
             "skillqg, encode once": _ours(model),
-            "skillqg, the peers' paper-layout weights": _ours(peer_model),
+            same_weights: _ours(peer_model),
             peer: ask,
             slowest: generate,
         }
+        timed_once = (slowest, same_weights)
         rates, outputs = defaultdict(list), {}
         for round_number in range(rounds):
             for name, ask in systems.items():
-                if round_number == 0 or name != slowest:
+                if round_number == 0 or name not in timed_once:
                     ask(warm_up)
                     rate, outputs[name] = _timed(ask, requests)
                     rates[name].append(rate)
@@ -91,7 +95,7 @@ def main(
     count = Tokenizer(folder.weights).count
     length = statistics.mean(count([request.passage for request in requests]))
     print(
-        f"\n{len(requests)} rows, {length:.0f} tokens a passage, {cores} cores,",
+        f"\n{len(requests)} rows, {length:.0f} tokens a passage, {torch.get_num_threads()} cores,",
         torch.cpu.get_capabilities()["cpu_name"],
     )
     print(", ".join(f"{name} {version(name)}" for name in ("torch", "transformers", "ctranslate2")))

@@ -41,7 +41,7 @@ class Peers:
             translator = ctranslate2.Translator(
                 self._converted, compute_type="int8", inter_threads=workers, intra_threads=threads
             )
-            for batch in (8, 16, 32):
+            for batch in (8, 16):
                 name = f"CTranslate2 int8, {workers} × {threads} threads, batches of {batch}"
                 yield name, partial(self._translate, translator, batch)
 
