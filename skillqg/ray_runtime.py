@@ -30,6 +30,8 @@ _PRIVATE_ENVIRONMENT = {
     "RAY_USAGE_STATS_REPORT_URL": "disabled:",
     # Under `uv run`, Ray would upload the current folder and rebuild its environment.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Ray's core prints a false alarm about Ray Data's own actors on every run.
+    "RAY_BACKEND_LOG_LEVEL": "fatal",
     # It watches a cloud's notices, which a private Ray does not get.
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
 }

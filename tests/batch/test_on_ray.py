@@ -114,7 +114,8 @@ class Slow(Dying):
 
 class TestOnOneCluster:
     @pytest.fixture(scope="class", autouse=True)
-    def cluster(self):
+    @classmethod
+    def cluster(cls):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("PYTHONPATH", str(ROOT))
             with ray_session(min_cpus=2):

@@ -79,11 +79,12 @@ def test_a_saved_adapter_has_the_same_loss_in_transformers_and_when_continued(
     tmp_path, tiny_bases, family, layout
 ):
     plan = make_plan(Recipe(**tiny_recipe(base=str(tiny_bases[family]), layout=layout)))
+    torch.manual_seed(0)
     learner, rows = Learner(plan, Precision.FP32), make_rows(EXAMPLES, plan)
     untrained = learner(rows).item()
     for parameter in learner.parameters():
         if parameter.requires_grad:
-            parameter.data = torch.randn_like(parameter).mul(0.1).half().float()
+            parameter.data = torch.randn_like(parameter).mul(0.3).half().float()
     learner.save(tmp_path / "model")
 
     model, expected = load_merged(open_model(tmp_path / "model", "generator")), 0
@@ -99,7 +100,8 @@ def test_a_saved_adapter_has_the_same_loss_in_transformers_and_when_continued(
             for each in row["sequences"]
         ]
         expected += (torch.cat(losses) @ torch.tensor(row["weights"], dtype=torch.float32)).item()
-    assert learner(rows).item() == pytest.approx(expected, rel=1e-5) != untrained
+    assert learner(rows).item() == pytest.approx(expected, rel=1e-5)
+    assert abs(expected - untrained) > 0.02
     for lora in ({}, None):
         continued = make_plan(Recipe(**tiny_recipe(start_from=str(tmp_path / "model"), lora=lora)))
         assert Learner(continued, Precision.FP32)(rows).item() == pytest.approx(expected, rel=1e-5)
