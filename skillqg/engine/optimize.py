@@ -27,3 +27,6 @@ def optimize_for_inference(network: nn.Module, precision: Precision, device: tor
     if precision is Precision.INT8:
         replace_linears(network, lambda _, layer: Int8Linear(layer))
     network.to(device, torch.bfloat16 if precision is Precision.BF16 else torch.float32)
+    # One weight that still points into the checkpoint's file would keep all of it in memory.
+    for parameter in network.parameters():
+        parameter.data = parameter.data.clone()
