@@ -1,4 +1,4 @@
-# The real training path at a size that two CPU cores finish in about two minutes.
+# The real training path at a size that two CPU cores finish in a minute or two.
 # Its few model-written rows are enough to see the loss fall, not to make a useful model.
 base: facebook/bart-base
 data_dir: smoke

@@ -48,7 +48,9 @@ def test_question_faults(question, fault):
     ],
 )
 def test_pair_faults(question, skill, fault):
-    assert question_fault(question, "rain fell all day on the harbour", Skill(skill), PASSAGE) == fault
+    assert (
+        question_fault(question, "rain fell all day on the harbour", Skill(skill), PASSAGE) == fault
+    )
 
 
 def test_usable_answers():

@@ -37,7 +37,8 @@ def test_a_killed_worker_and_then_a_killed_driver_change_nothing(tmp_path, tiny_
         first.process.kill()
         status, output = start("broken").finish()
     finally:
-        leftovers = first.running()
+        # Ray's idle agents outlive a killed driver by about a minute, but no worker may.
+        leftovers = first.running("RayTrainWorker")
         first.kill()
     assert status == 0, output
     assert "left" in output
