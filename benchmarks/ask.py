@@ -13,10 +13,10 @@ import torch
 import typer
 
 from benchmarks.peers import Ask, Peers
-from benchmarks.scoring import mean_with_error, rouge_l
 from skillqg import QuestionGenerator
 from skillqg.datasets.fairytaleqa import read_fairytaleqa
 from skillqg.engine.memory import keep_freed_memory
+from skillqg.evaluation.overlap import rouge_l
 from skillqg.models.folder import open_model
 from skillqg.models.generator import AskRequest
 from skillqg.models.tokenizer import Tokenizer
@@ -30,9 +30,10 @@ def _workload(fairytaleqa: Path, passages: int) -> dict[AskRequest, str]:
     """Requests and their reference questions. Both annotators' answers help to make up eight."""
     examples = list(read_fairytaleqa(fairytaleqa, "val"))
     by_passage: dict[str, dict[AskRequest, str]] = defaultdict(dict)
-    for field in ("answer", "second_answer"):
+    for annotator in (0, 1):
         for example in examples:
-            request = AskRequest(example.passage, getattr(example, field), example.skill)
+            answer = (example.answer, *example.other_answers)[annotator]
+            request = AskRequest(example.passage, answer, example.skill)
             by_passage[example.passage].setdefault(request, example.question)
     full = [rows for rows in by_passage.values() if len(rows) >= _ANSWERS_PER_PASSAGE]
     chosen = random.Random(0).sample(full, passages)
@@ -103,10 +104,12 @@ def main(
     print("| --- | --- | --- | --- | --- |")
     for name, measured in rates.items():
         rate = statistics.median(measured)
-        scores = rouge_l(outputs[name], [[question] for question in workload.values()])
+        scores = list(map(rouge_l, outputs[name], workload.values()))
+        error = statistics.stdev(scores) / len(scores) ** 0.5
         print(
             f"| {name} | {rate:.1f} ({min(measured):.1f} to {max(measured):.1f}) "
-            f"| {rate / statistics.median(rates[peer]):.2f}x | {mean_with_error(scores)} "
+            f"| {rate / statistics.median(rates[peer]):.2f}x "
+            f"| {statistics.mean(scores):.3f} ± {error:.3f} "
             f"| {statistics.mean(count(outputs[name])):.1f} |"
         )
 

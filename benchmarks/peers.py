@@ -31,7 +31,7 @@ class Peers:
         self._converted = converter.convert(str(scratch / "int8"), quantization="int8")
 
     def _prompts(self, requests: Sequence[AskRequest]) -> list[Prompt]:
-        passages, answers, skills = zip(*requests, strict=True)
+        passages, answers, skills, _ = zip(*requests, strict=True)
         encoded = self._layout.tokenizer.encode_around(passages, answers, self._limit)
         return list(map(self._layout.ask, encoded, answers, skills))
 

@@ -8,11 +8,11 @@ from skillqg.datasets.fairytaleqa import read_fairytaleqa
 from skillqg.options import ModelOptions
 from skillqg.skills import Skill
 from skillqg.stages.pipeline import Pipeline
-from skillqg.training.rows import skills_by_passage
+from skillqg.training.rows import skills_by_text
 
 
 def main(fairytaleqa: Path, split: str = "val", model: str = "skills") -> None:
-    present = skills_by_passage(list(read_fairytaleqa(fairytaleqa, split)))
+    present = skills_by_text(list(read_fairytaleqa(fairytaleqa, split)), "skill-extractor")
     extractor = Pipeline(ModelOptions(skill_model=model)).extractor
     found = dict(zip(present, extractor.probabilities(list(present)), strict=True))
     print("| Skill | Passages with it | Offered for | Precision | Recall |")

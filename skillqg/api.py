@@ -37,12 +37,14 @@ class QuestionGenerator:
         model: str | Path = defaults.MODEL,
         *,
         skill_model: str | Path = defaults.SKILL_MODEL,
+        answer_model: str | Path = defaults.MODEL,
         beams: int = defaults.BEAMS,
         seed: int = 0,
         device: str = "auto",
         precision: str = "auto",
     ) -> None:
-        models = {"model": str(model), "skill_model": str(skill_model)}
+        named = {"model": model, "skill_model": skill_model, "answer_model": answer_model}
+        models = {role: str(name) for role, name in named.items()}
         settings = {"beams": beams, "seed": seed, "device": device, "precision": precision}
         self._pipeline = Pipeline(ModelOptions.checked(models | settings))
         self.tally = Tally()

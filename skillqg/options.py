@@ -15,6 +15,7 @@ MAX_PER_PASSAGE = 50
 class ModelOptions(Settings):
     model: str = defaults.MODEL
     skill_model: str = defaults.SKILL_MODEL
+    answer_model: str = defaults.MODEL
     beams: int = Field(defaults.BEAMS, ge=1, le=MAX_BEAMS)
     seed: int = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"

@@ -115,11 +115,15 @@ def _start_private(stack: ExitStack, min_cpus: int) -> None:
     token_path = os.environ.get("RAY_AUTH_TOKEN_PATH", str(home / ".ray" / "auth_token"))
     started: set[psutil.Process] = set()
     stack.callback(_stop_private, started)
+    cpus = int(utils.get_num_cpus(override_docker_cpu_warning=True))
+    # Ray counts a container's limit, but not one that `taskset` or a batch scheduler sets.
+    if hasattr(os, "sched_getaffinity"):
+        cpus = min(cpus, len(os.sched_getaffinity(0)))
     others = set(psutil.Process().children())
     with _environment({"HOME": scratch, "RAY_AUTH_TOKEN_PATH": token_path}):
         ray.init(
             address="local",
-            num_cpus=max(min_cpus, int(utils.get_num_cpus(override_docker_cpu_warning=True))),
+            num_cpus=max(min_cpus, cpus),
             include_dashboard=False,
             logging_level=logging.ERROR,
             log_to_driver=False,

@@ -41,6 +41,8 @@ class Question:
     score: float
     location: str | None = None
     metadata: Row | None = None
+    # What the generator read beside the passage, if it uses knowledge.
+    knowledge: str | None = None
 
     @property
     def evidence(self) -> str:

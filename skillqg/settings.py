@@ -1,6 +1,6 @@
 """Checked settings: an unknown key is an error that suggests the right one."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any, Self
 
@@ -13,6 +13,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     known = list(known)
     close = get_close_matches(name, known, n=1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
+
+
+def one_of(option: str, given: str, known: Collection[str]) -> str:
+    if given.lower() not in known:
+        raise SkillQGError(f"unknown {option} {given!r:.60}; {suggestion(given, known)}")
+    return given.lower()
 
 
 class Settings(BaseModel):

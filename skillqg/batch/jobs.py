@@ -1,18 +1,21 @@
 """What each command does to one shard, wherever that shard is processed."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from skillqg.corpus.documents import PASSAGE_COLUMNS
 from skillqg.corpus.tables import TableRow, find_column
-from skillqg.models.folder import ModelFolder, Task, open_model
+from skillqg.knowledge.stored import knowledge_rows
+from skillqg.models.folder import KnowledgeSettings, ModelFolder, Task, open_model
 from skillqg.models.generator import AnswerRequest
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import Passage, Question, Row
 from skillqg.skills import Skill, parse_skill
 from skillqg.stages.pipeline import Pipeline
+from skillqg.stages.toolkit import folder_for
 from skillqg.tally import Tally
 
 Item = TypeVar("Item")
@@ -30,10 +33,6 @@ class Job(ABC, Generic[Item, Result]):
         folder.require(*self.tasks)
         return folder
 
-    def load(self, pipeline: Pipeline) -> None:
-        self.check(pipeline.options)
-        pipeline.generator  # noqa: B018
-
     @abstractmethod
     def run(self, pipeline: Pipeline, shard: Sequence[Item]) -> tuple[list[Result], Tally]: ...
 
@@ -41,19 +40,50 @@ class Job(ABC, Generic[Item, Result]):
 @dataclass(frozen=True)
 class GenerateJob(Job[Passage, Question]):
     options: GenerateOptions
-    tasks = ("propose", "ask", "answer")
+    tasks = ("ask",)
     shard_size = 16
 
     def check(self, options: ModelOptions) -> ModelFolder:
         open_model(options.skill_model, "skill-extractor")
+        folder_for(options, "answer")
         return super().check(options)
-
-    def load(self, pipeline: Pipeline) -> None:
-        super().load(pipeline)
-        pipeline.extractor  # noqa: B018
 
     def run(self, pipeline: Pipeline, shard: Sequence[Passage]) -> tuple[list[Question], Tally]:
         return pipeline.generate(shard, self.options)
+
+
+@dataclass(frozen=True)
+class OvergenerateJob(Job[Passage, Row]):
+    answers_per_passage: int
+    tasks = ("ask",)
+    shard_size = 16
+
+    def run(self, pipeline: Pipeline, shard: Sequence[Passage]) -> tuple[list[Row], Tally]:
+        pairs = pipeline.overgenerate(shard, self.answers_per_passage)
+        rows = [request._asdict() | {"question": question} for request, question in pairs]
+        return rows, Tally(processed=len(shard))
+
+
+class ElicitRequest(NamedTuple):
+    passage: Passage
+    skills: tuple[Skill, ...]
+
+
+@dataclass(frozen=True)
+class ElicitJob(Job[ElicitRequest, Row]):
+    settings: KnowledgeSettings
+    tasks = ()
+    shard_size = 16
+
+    def run(self, pipeline: Pipeline, shard: Sequence[ElicitRequest]) -> tuple[list[Row], Tally]:
+        topics = [(passage, skill) for passage, skills in shard for skill in skills]
+        found = pipeline.knowledge(self.settings).find([(p.text, skill) for p, skill in topics])
+        rows = [
+            row
+            for topic, pieces in zip(topics, found, strict=True)
+            for row in knowledge_rows(*topic, pieces)
+        ]
+        return rows, Tally(processed=len(shard), kept=Counter(row["skill"] for row in rows))
 
 
 class RowRequest(NamedTuple):

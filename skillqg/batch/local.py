@@ -13,7 +13,7 @@ from skillqg.tally import Tally
 def run_locally(
     job: Job[Item, Result], pipeline: Pipeline, items: Items[Item]
 ) -> Generator[tuple[list[Result], Tally], None, None]:
-    job.load(pipeline)
+    job.check(pipeline.options)
     device = pipeline.device
     divided = shards(items, job.shard_size, lane_count(device), gpu=device.type == "cuda")
     yield from map_on_lanes(partial(job.run, pipeline), divided, device)

@@ -43,7 +43,6 @@ class _Worker:
         # A fault in a task reaches the driver with its message; one in the constructor does not.
         if self._pipeline is None:
             self._pipeline = Pipeline(self._options)
-            self._job.load(self._pipeline)
         return _pack(self._job.run(self._pipeline, _unpack(batch)))
 
 

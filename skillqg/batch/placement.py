@@ -31,5 +31,8 @@ def run_job(
     from skillqg.batch.on_ray import run_on_ray
 
     # Workers do not share our current folder.
-    models = {"model": pinned_name(options.model), "skill_model": pinned_name(options.skill_model)}
+    models = {
+        role: pinned_name(getattr(options, role))
+        for role in ("model", "skill_model", "answer_model")
+    }
     return run_on_ray(job, options.model_copy(update=models), items, workers, address)

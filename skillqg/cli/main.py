@@ -10,7 +10,25 @@ import typer
 from typer import Argument, Option
 
 from skillqg import defaults
-from skillqg.errors import SkillQGError
+from skillqg.cli.parameters import (
+    Address,
+    Beams,
+    Device,
+    IdColumn,
+    Inputs,
+    Model,
+    Output,
+    OutputOrPrint,
+    Overwrite,
+    Precision,
+    Rows,
+    Seed,
+    Skills,
+    TextColumn,
+    Workers,
+    listed,
+)
+from skillqg.errors import SkillQGError, require_package
 
 app = typer.Typer(
     help="Turn English text into verified, skill-labelled question-answer pairs.",
@@ -20,49 +38,28 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Rows = Annotated[Path, Argument(help="A .jsonl, .csv or .parquet file.")]
-Output = Annotated[Path, Option("--output", "-o", help="A .jsonl, .csv or .parquet file.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")]
-Model = Annotated[str, Option(help="A bundled model's name, or a model folder.")]
-Beams = Annotated[int, Option(help="Beam width; 1 is greedy search.")]
-Seed = Annotated[int, Option(help="Another seed proposes other answers.")]
-Device = Annotated[str, Option(help="auto, cpu or cuda.")]
-Precision = Annotated[str, Option(help="auto, int8, bf16 or fp32.")]
-Address = Annotated[
-    str | None, Option(help="A Ray head's HOST:PORT, or auto. Default: a private Ray.")
-]
-Workers = Annotated[
-    int | None,
-    Option(min=0, help="Ray workers; 0 stays in this process. Default: by the input's size."),
-]
-
 
 @app.command()
 def generate(
-    inputs: Annotated[
-        list[Path], Argument(help=".txt, .jsonl, .csv or .parquet files, or folders.")
-    ],
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="A .jsonl, .csv or .parquet file. Default: print."),
-    ] = None,
-    skills: Annotated[
-        list[str] | None,
-        Option(help="Any of remember,understand,analyze,create,evaluate. Default: all."),
-    ] = None,
+    inputs: Inputs,
+    output: OutputOrPrint = None,
+    skills: Skills = None,
     per_passage: Annotated[
         int, Option(help="The most questions for one passage.")
     ] = defaults.PER_PASSAGE,
     min_score: Annotated[
         float, Option(help="Drop pairs that score lower, from 0 to 1.")
     ] = defaults.MIN_SCORE,
-    text_column: Annotated[str | None, Option(help="A table's text column. Default: text.")] = None,
-    id_column: Annotated[str | None, Option(help="A table's id column. Default: id.")] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
     overwrite: Overwrite = False,
     model: Model = defaults.MODEL,
     skill_model: Annotated[
         str, Option(help="The skill extractor, named as --model is.")
     ] = defaults.SKILL_MODEL,
+    answer_model: Annotated[
+        str, Option(help="Verifies the pairs of a --model that cannot answer.")
+    ] = defaults.MODEL,
     beams: Beams = defaults.BEAMS,
     seed: Seed = 0,
     device: Device = "auto",
@@ -81,17 +78,17 @@ def generate(
         dict(
             model=model,
             skill_model=skill_model,
+            answer_model=answer_model,
             beams=beams,
             seed=seed,
             device=device,
             precision=precision,
         )
     )
-    from skillqg.cli.runs import Run, run_generate
+    from skillqg.cli.runs import Corpus, Run, run_generate
 
-    run_generate(
-        Run(models, output, overwrite, workers, address), inputs, options, text_column, id_column
-    )
+    run = Run(models, output, overwrite, workers, address)
+    run_generate(run, Corpus(inputs, text_column, id_column), options)
 
 
 def _add_row_command(name: str, summary: str) -> None:
@@ -122,6 +119,93 @@ _add_row_command("answer", "Add an answer to rows of passage and question.")
 
 
 @app.command()
+def elicit(
+    inputs: Inputs,
+    output: Output,
+    skills: Skills = None,
+    preset: Annotated[
+        str, Option(help="paper (5 focuses a template, 10 samples each) or quick (1 and 2).")
+    ] = "paper",
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    overwrite: Overwrite = False,
+    model: Annotated[
+        str, Option(help="A GPT-2 model, by Hugging Face name or folder.")
+    ] = defaults.KNOWLEDGE_MODEL,
+    seed: Seed = 0,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    workers: Workers = None,
+    address: Address = None,
+) -> None:
+    """Write what a language model knows about each passage, for each skill."""
+    from skillqg.models.folder import KnowledgeSettings
+    from skillqg.options import ModelOptions
+    from skillqg.settings import one_of
+    from skillqg.skills import parse_skills
+
+    samples = defaults.KNOWLEDGE_PRESETS[one_of("preset", preset, defaults.KNOWLEDGE_PRESETS)]
+    name = str(Path(model).resolve()) if Path(model).is_dir() else model
+    settings = KnowledgeSettings.checked({"model": name, **samples})
+    wanted = parse_skills(",".join(skills) if skills else None)
+    models = ModelOptions.checked(dict(seed=seed, device=device, precision=precision))
+    from skillqg.cli.runs import Corpus, Run, run_elicit
+
+    run = Run(models, output, overwrite, workers, address)
+    run_elicit(run, Corpus(inputs, text_column, id_column), wanted, settings)
+
+
+@app.command()
+def evaluate(
+    data: Annotated[
+        Path, Argument(help="References: a table, a SQuAD file, or FairytaleQA's folder.")
+    ],
+    task: Annotated[str, Option(help="ask or answer.")] = "ask",
+    model: Annotated[
+        list[str] | None, Option(help="A model to score; repeat it to compare. Default: default.")
+    ] = None,
+    predictions: Annotated[
+        list[Path] | None, Option(help="A file of any system's predictions; may be repeated.")
+    ] = None,
+    metrics: Annotated[
+        list[str] | None, Option(help="Names, separated by commas. Default: all of the task's.")
+    ] = None,
+    split: Annotated[str, Option(help="Of a data set that has splits.")] = "test",
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A .json or .html file, or a folder for both."),
+    ] = None,
+    overwrite: Overwrite = False,
+    beams: Beams = defaults.BEAMS,
+    seed: Seed = 0,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    workers: Workers = None,
+    address: Address = None,
+) -> None:
+    """Score models or predictions, overall and by skill, and compare them."""
+    require_package("sacrebleu", extra="evaluate")
+    from skillqg.cli.evaluation import run_evaluate
+    from skillqg.cli.runs import Run
+    from skillqg.datasets.sources import Source
+    from skillqg.evaluation.catalogue import EvaluationTask
+    from skillqg.options import ModelOptions
+    from skillqg.settings import one_of
+
+    options = ModelOptions.checked(dict(beams=beams, seed=seed, device=device, precision=precision))
+    run_evaluate(
+        Run(options, None, overwrite, workers, address),
+        Source.at(data, split),
+        EvaluationTask(one_of("task", task, list(EvaluationTask))),
+        model or ([] if predictions else [defaults.MODEL]),
+        predictions or [],
+        listed(metrics),
+        output,
+        overwrite,
+    )
+
+
+@app.command()
 def train(
     recipe: Annotated[Path, Argument(help="A YAML recipe.")],
     output: Annotated[
@@ -132,13 +216,24 @@ def train(
     seed: Annotated[int | None, Option(help="Replaces the recipe's seed.")] = None,
     address: Address = None,
 ) -> None:
-    """Train a model. Run the same command again to resume."""
-    from skillqg.training.recipe import load_recipe
+    """Train a model, or run an augmentation experiment. The same command resumes."""
+    from skillqg.training.recipe import load_recipe, read_yaml
 
-    loaded = load_recipe(recipe, data_dir, workers, seed)
-    from skillqg.training.run import train
+    output, values = output or Path("runs", recipe.stem), read_yaml(recipe)
+    if values.get("kind") == "augmentation":
+        require_package("sacrebleu", extra="evaluate")
+        from skillqg.augmentation.experiment import Setup
+        from skillqg.augmentation.run import Augmentation
+        from skillqg.cli.evaluation import print_report
 
-    train(loaded, output or Path("runs", recipe.stem), address, typer.echo)
+        setup = Setup(values, recipe, data_dir, workers, seed)
+        print_report(Augmentation(setup, output, address, typer.echo).run())
+        typer.echo(f"the report is in {output / 'report.html'}")
+    else:
+        loaded = load_recipe(recipe, data_dir, workers, seed)
+        from skillqg.training.run import train
+
+        train(loaded, output, address, typer.echo)
 
 
 def main() -> None:

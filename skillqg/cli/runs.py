@@ -1,12 +1,22 @@
-"""`generate`, `ask` and `answer`: read everything, run the job, write, report."""
+"""The commands that run a job: read everything, run the job, write, report."""
 
 import sys
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
-from skillqg.batch.jobs import AnswerJob, AskJob, GenerateJob, Item, Job, Result
+from skillqg.batch.jobs import (
+    AnswerJob,
+    AskJob,
+    ElicitJob,
+    ElicitRequest,
+    GenerateJob,
+    Item,
+    Job,
+    Result,
+)
 from skillqg.batch.placement import run_job
 from skillqg.batch.sharding import Items
 from skillqg.cli.display import progress_bar, question_lines, summary_lines
@@ -16,9 +26,12 @@ from skillqg.corpus.tables import read_table
 from skillqg.engine.memory import keep_freed_memory
 from skillqg.errors import SkillQGError
 from skillqg.export.output import OutputFile
+from skillqg.knowledge.stored import KNOWLEDGE_SCHEMA
+from skillqg.models.folder import KnowledgeSettings, ModelFolder
 from skillqg.models.tokenizer import Tokenizer
 from skillqg.options import GenerateOptions, ModelOptions
-from skillqg.records import QUESTION_SCHEMA, Question
+from skillqg.records import QUESTION_SCHEMA, Passage, Question
+from skillqg.skills import Skill
 from skillqg.spool import spooled
 from skillqg.tally import Tally
 
@@ -33,7 +46,7 @@ class Run:
         address: str | None,
     ) -> None:
         keep_freed_memory()
-        self.models, self._workers, self._address = models, workers, address
+        self.models, self.workers, self.address = models, workers, address
         self.output = OutputFile(output, overwrite) if output else None
         self.tally = Tally()
         self._started = time.monotonic()
@@ -41,12 +54,30 @@ class Run:
     def results(
         self, job: Job[Item, Result], items: Items[Item], unit: str
     ) -> Generator[list[Result], None, None]:
-        outcomes = run_job(job, self.models, items, self._workers, self._address)
+        outcomes = run_job(job, self.models, items, self.workers, self.address)
         with progress_bar(unit, len(items)) as advance, closing(outcomes):
             for results, tally in outcomes:
                 self.tally.add(tally)
                 advance(tally.processed)
                 yield results
+
+    def deliver(self, questions: Generator[list[Question], None, None], unit: str) -> None:
+        """Write or print the questions, and report. Having none is an error."""
+
+        def at_least_one() -> Generator[list[Question], None, None]:
+            yield from questions
+            if not self.tally.kept:
+                self.report(f"No questions from {self.tally.processed:,} {unit}", written=False)
+                raise SkillQGError("no candidate passed; the counts above give the reasons")
+
+        with closing(at_least_one()) as batches:
+            if self.output:
+                rows = ([each.to_row() for each in batch] for batch in batches)
+                self.output.write(rows, QUESTION_SCHEMA)
+            else:
+                for line in question_lines(each for batch in batches for each in batch):
+                    print(line)
+        self.report(f"{self.tally.kept.total():,} question(s) from {self.tally.processed:,} {unit}")
 
     def report(self, done: str, written: bool = True) -> None:
         headline = f"{done} in {time.monotonic() - self._started:.0f} s"
@@ -55,38 +86,41 @@ class Run:
         print(*summary_lines(self.tally, headline), sep="\n", file=sys.stderr)
 
 
-def run_generate(
-    run: Run,
-    inputs: Sequence[Path],
-    options: GenerateOptions,
-    text_column: str | None,
-    id_column: str | None,
-) -> None:
-    job, tally = GenerateJob(options), run.tally
-    model = job.check(run.models)
-    documents = read_documents(inputs, tally, text_column, id_column)
-    count = Tokenizer(model.weights).count
-    with spooled(cut_passages(documents, count, model.info.max_passage_tokens, tally)) as passages:
-        if not passages:
+@dataclass(frozen=True)
+class Corpus:
+    inputs: Sequence[Path]
+    text_column: str | None
+    id_column: str | None
+
+    def passages(self, model: ModelFolder, tally: Tally) -> Iterator[Passage]:
+        """Cut to fit `model`. Having none is an error."""
+        documents = read_documents(self.inputs, tally, self.text_column, self.id_column)
+        count, passage = Tokenizer(model.weights).count, None
+        for passage in cut_passages(documents, count, model.info.max_passage_tokens, tally):
+            yield passage
+        if passage is None:
             reasons = ", ".join(+tally.skipped) or "no rows"
-            nothing = f"{', '.join(map(str, inputs[:3]))}: no text to ask about ({reasons})"
+            nothing = f"{', '.join(map(str, self.inputs[:3]))}: no text to ask about ({reasons})"
             raise SkillQGError(tally.problems[0] if tally.problems else nothing)
 
-        def at_least_one() -> Generator[list[Question], None, None]:
-            yield from run.results(job, passages, "passages")
-            if not tally.kept:
-                run.report(f"No questions from {tally.processed:,} passage(s)", written=False)
-                raise SkillQGError("no candidate passed; the counts above give the reasons")
 
-        with closing(at_least_one()) as batches:
-            if run.output:
-                run.output.write(
-                    ([each.to_row() for each in batch] for batch in batches), QUESTION_SCHEMA
-                )
-            else:
-                for line in question_lines(each for batch in batches for each in batch):
-                    print(line)
-    run.report(f"{tally.kept.total():,} question(s) from {tally.processed:,} passage(s)")
+def run_generate(run: Run, corpus: Corpus, options: GenerateOptions) -> None:
+    job = GenerateJob(options)
+    with spooled(corpus.passages(job.check(run.models), run.tally)) as passages:
+        run.deliver(run.results(job, passages, "passages"), "passage(s)")
+
+
+def run_elicit(
+    run: Run, corpus: Corpus, skills: tuple[Skill, ...], settings: KnowledgeSettings
+) -> None:
+    job = ElicitJob(settings)
+    # The default model cuts the passages, so that their ids are those of `generate`.
+    passages = corpus.passages(job.check(run.models), run.tally)
+    with spooled(ElicitRequest(passage, skills) for passage in passages) as requests:
+        assert run.output
+        with closing(run.results(job, requests, "passages")) as batches:
+            run.output.write(batches, KNOWLEDGE_SCHEMA)
+    run.report(f"{run.tally.kept.total():,} piece(s) from {run.tally.processed:,} passage(s)")
 
 
 def run_rows(run: Run, command: str, path: Path) -> None:

@@ -12,8 +12,9 @@ class Example(NamedTuple):
     # Empty when the passage does not answer the question.
     answer: str
     skill: Skill
-    # Another annotator's answer, for scoring.
-    second_answer: str = ""
+    # Other annotators' answers, for scoring.
+    other_answers: tuple[str, ...] = ()
+    knowledge: str = ""
 
 
 def skill_of_unlabelled(question: str) -> Skill:

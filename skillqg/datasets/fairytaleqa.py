@@ -43,7 +43,7 @@ def read_fairytaleqa(folder: Path, split: str) -> Iterator[Example]:
                 row["question"],
                 row["answer1"],
                 _SKILLS[row["attribute1"]],
-                row["answer4"],
+                (row["answer4"],) if row["answer4"] else (),
             )
 
 

@@ -1,8 +1,9 @@
 """A recipe's data sources."""
 
+import random
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -33,10 +34,34 @@ class Source(Settings):
     columns: Columns = Field(default_factory=dict)
     # Passes over this source; a fraction takes a seeded sample of its passages.
     epochs: float = Field(1.0, gt=0)
+    # The part of the passages that is read at all. A smaller share lies within a larger one.
+    share: float = Field(1.0, gt=0, le=1)
     exclude: Exclusion | None = None
 
+    @classmethod
+    def at(cls, path: Path, split: str) -> Self:
+        """A source whose format is told by its path."""
+        if (path / "data-by-train-split").is_dir():
+            kind = "fairytaleqa"
+        elif path.is_dir():
+            kind = "huggingface"
+        else:
+            kind = "squad" if path.suffix.lower() == ".json" else "rows"
+        if not path.exists():
+            raise SkillQGError(f"{path}: no such file or folder")
+        return cls.checked({"format": kind, "path": str(path), "split": split})
+
+    @property
+    def title(self) -> str:
+        name = Path(self.path).resolve().name
+        return f"{name} ({self.split})" if self.format in ("fairytaleqa", "huggingface") else name
+
     def read(self, data_dir: Path) -> list[Example]:
-        examples = list(self._read(data_dir / self.path))
+        examples = [
+            example
+            for example in self._read(data_dir / self.path)
+            if self.share == 1 or random.Random(example.passage).random() < self.share
+        ]
         if self.exclude:
             banned = {
                 tuple(words(passage))

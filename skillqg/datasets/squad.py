@@ -14,9 +14,8 @@ def read_squad(file: Path) -> Iterator[Example]:
             for paragraph in article["paragraphs"]:
                 for entry in paragraph["qas"]:
                     question = entry["question"].strip()
-                    answer = entry["answers"][0]["text"] if entry["answers"] else ""
-                    yield Example(
-                        paragraph["context"], question, answer, skill_of_unlabelled(question)
-                    )
+                    answer, *others = [each["text"] for each in entry["answers"]] or [""]
+                    skill = skill_of_unlabelled(question)
+                    yield Example(paragraph["context"], question, answer, skill, tuple(others))
     except (ValueError, KeyError, TypeError) as error:
         raise SkillQGError(f"{file}: not a SQuAD file ({type(error).__name__}: {error})") from None

@@ -1,4 +1,4 @@
-"""Cross-attention: all the sequences over a context read one copy of its keys and values."""
+"""Attention to contexts: all the sequences over a context read one copy of its keys and values."""
 
 from collections.abc import Iterable, Sequence
 
@@ -20,6 +20,11 @@ class ContextBatch:
     def __len__(self) -> int:
         return len(self._packing.lengths)
 
+    def first_positions(self, owners: Tensor) -> Tensor:
+        """Where the sequences over these contexts start: a decoder-only model's continue theirs."""
+        lengths = owners.new_tensor(self._packing.lengths)
+        return lengths[owners] * self._decoder.shape.decoder_only
+
     def _by_layer(self, by_context: Iterable[Sequence[Tensor]]) -> list[Sequence[Tensor]]:
         layers: list[Sequence[Tensor]] = list(zip(*by_context, strict=True))
         if not self._packing.padded:
@@ -32,7 +37,7 @@ class ContextBatch:
     def reader(self, rows_per_context: Sequence[int]) -> ContextAttend:
         """Attention for decoder rows that are ordered by context."""
         queries = Packing(rows_per_context, self._decoder.device)
-        scale = self._decoder.shape.attention_scale
+        attention = self._decoder.attention(beside_context=True)
         return lambda layer, rows: queries.attend(
-            rows, self._keys[layer], self._values[layer], self._masks, scale
+            rows, self._keys[layer], self._values[layer], self._masks, attention
         )

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
 from skillqg.engine.contexts import ContextBatch
 from skillqg.engine.network import Stack
@@ -36,7 +35,8 @@ class Decoding:
         lengths = torch.tensor(packing.lengths, device=device)
         self._owners = torch.tensor(owners, device=device)
         self._prompt_in_slot = torch.arange(len(prefixes), device=device)
-        self._next_position = lengths
+        starts = contexts.first_positions(self._owners)
+        self._next_position = starts + lengths
         # [slots, beams, columns], and the position of each column's token, [slots, columns]
         self._visible = packing.filled[:, None]
         self._key_positions = torch.arange(packing.longest, device=device).expand(len(prefixes), -1)
@@ -55,33 +55,38 @@ class Decoding:
             self._cache[layer, 1][slots, :, columns] = values
 
         rows_per_context = lengths.new_zeros(len(contexts)).index_add_(0, self._owners, lengths)
-        rows = decoder.run(prefixes, contexts.reader(rows_per_context.tolist()), remember)
+        rows = decoder.run(prefixes, contexts.reader(rows_per_context.tolist()), remember, starts)
         # The hidden state that predicts each prompt's first token, [prompts, 1, features].
         self.first_rows = rows[lengths.cumsum(0) - 1][:, None]
 
-    def step(self, tokens: Tensor, parents: Tensor) -> Tensor:
-        """Append `tokens` to the beams `parents`, both [prompts, width], and predict the next."""
-        decoder, width, order = self._decoder, self._width, self._prompt_in_slot
-        count, used = len(order), self._visible.shape[2]
+    def step(self, tokens: Tensor, parents: Tensor, active: Tensor | None = None) -> Tensor:
+        """Append `tokens` to the beams `parents`, and predict the next. All are [prompts, width].
+
+        Returns a row for each beam that `active` flags. The others cost little, and end here.
+        """
+        decoder, order, used = self._decoder, self._prompt_in_slot, self._visible.shape[2]
         cache = self._cache_with_room(used)
         mask = self._extend_mask(parents[order])
-        slot_of_prompt = order.argsort()
+        attention = decoder.attention(beside_context=True)
+        if active is None:
+            active = torch.ones_like(tokens, dtype=torch.bool)
+        else:
+            cache[..., used:, :] = 0
+        prompts, beams = active.nonzero(as_tuple=True)
+        slots, columns = order.argsort()[prompts], used + beams
+        by_slot = torch.zeros_like(cache[0, 0, :, :, used:])
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            for kept, new in zip(cache[layer], (keys, values), strict=True):
-                kept[slot_of_prompt, :, used:] = new.unflatten(0, (count, width)).transpose(1, 2)
-            by_slot = queries.unflatten(0, (count, width)).index_select(0, order).transpose(1, 2)
-            attended = scaled_dot_product_attention(
-                by_slot, cache[layer, 0], cache[layer, 1], mask, scale=decoder.shape.attention_scale
-            )
-            return attended.transpose(1, 2).index_select(0, slot_of_prompt).flatten(0, 1)
+            cache[layer, 0][slots, :, columns] = keys
+            cache[layer, 1][slots, :, columns] = values
+            by_slot[slots, :, beams] = queries
+            return attention(by_slot, cache[layer, 0], cache[layer, 1], mask)[slots, :, beams]
 
-        rows_per_context = self._owners.bincount(minlength=len(self._contexts)) * width
+        rows_per_context = self._owners[prompts].bincount(minlength=len(self._contexts))
         reader = self._contexts.reader(rows_per_context.tolist())
-        positions = self._next_position.repeat_interleave(width)
-        rows: Tensor = decoder(tokens.flatten(), positions, attend, reader)
+        rows: Tensor = decoder(tokens[active], self._next_position[prompts], attend, reader)
         self._next_position = self._next_position + 1
-        return rows.unflatten(0, (count, width))
+        return rows
 
     def _cache_with_room(self, used: int) -> Tensor:
         """The live part of the cache, up to and with this step's columns."""

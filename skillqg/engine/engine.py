@@ -1,4 +1,4 @@
-"""Generation and scoring for BART and T5."""
+"""Generation and scoring for BART, T5 and GPT-2."""
 
 import threading
 from collections import Counter
@@ -8,18 +8,21 @@ import torch
 from torch import Tensor, nn
 
 from skillqg.engine.batching import Batch, Context, batches, runs_within
+from skillqg.engine.beams import Beams, search_beams
 from skillqg.engine.contexts import ContextBatch
 from skillqg.engine.decoding import STEPS_PER_GROWTH, Decoding
-from skillqg.engine.families import Model, seq2seq_network
+from skillqg.engine.families import Model, generating_network, linear_of
 from skillqg.engine.hardware import Precision, forward_tokens
 from skillqg.engine.int8 import Int8Linear
 from skillqg.engine.network import EncodedContext
 from skillqg.engine.optimize import optimize_for_inference
 from skillqg.engine.prompts import Hypothesis, Prompt
 from skillqg.engine.quoting import Quoting
+from skillqg.engine.sampling import Sampling, sample
 from skillqg.engine.scoring import token_log_probs
-from skillqg.engine.search import Sampling, Search, decode
 from skillqg.engine.shortlist import Head, Shortlist, shortlisted_head
+
+Search = Beams | Sampling
 
 # A cached token of a base-size model takes 37 kB in fp32, so a CPU batch takes 600 MB.
 _BATCH_TOKENS = {"cpu": 16_384, "cuda": 262_144}
@@ -52,9 +55,10 @@ class Engine:
         self.max_batch_tokens = max_batch_tokens or _BATCH_TOKENS[device.type]
         self.shortlist = shortlist
         self._end: int = model.config.eos_token_id
-        self._network = seq2seq_network(model)
+        self._network = generating_network(model)
+        self._vocabulary_size: int = model.config.vocab_size
         # Shortlists take their rows from here; it is usually the embedding table too.
-        self._float_head: nn.Linear = model.lm_head
+        self._float_head = self._network.head if shortlist else None
         optimize_for_inference(self._network, precision, device)
         self._recent = _RecentContexts()
 
@@ -67,16 +71,16 @@ class Engine:
         for batch in batches(prompts, costs, self.max_batch_tokens):
             indexes = [index for group in batch.values() for index in group]
             chosen = [prompts[index] for index in indexes]
-            head, draws, quoting = self._head(chosen), [], None
-            if isinstance(search, Sampling):
+            head, decoding = self._head(chosen), self._start(batch, chosen, search)
+            if isinstance(search, Beams):
+                found = search_beams(decoding, head, search)
+            else:
+                draws, openers = [], search.quote_openers
                 for prompt in chosen:
                     draws.append(search.draws(prompt, repeats[prompt]))
                     repeats[prompt] += 1
-                if search.quote_openers is not None:
-                    quoting = Quoting(chosen, head, search.quote_openers)
-            found = decode(
-                self._start(batch, chosen, search), head, search, self._end, draws, quoting
-            )
+                quoting = None if openers is None else Quoting(chosen, head, openers)
+                found = sample(decoding, head, search, draws, quoting)
             for index, hypotheses in zip(indexes, found, strict=True):
                 results[index] = hypotheses
         return results
@@ -131,13 +135,12 @@ class Engine:
     def _head(self, prompts: Sequence[Prompt]) -> Head:
         if self.shortlist:
             return shortlisted_head(self.shortlist, prompts, self._end, self._head_for, self.device)
-        tokens = torch.arange(len(self._float_head.weight), device=self.device)
+        tokens = torch.arange(self._vocabulary_size, device=self.device)
         return Head(self._network.logits, tokens, self._end)
 
     def _head_for(self, tokens: Tensor) -> nn.Module:
         whole = self._float_head
-        head = nn.Linear(1, 1, bias=False, device="meta")
-        head.weight = nn.Parameter(whole.weight[tokens].mul_(self._network.head_scale), False)
-        if whole.bias is not None:
-            head.bias = nn.Parameter(whole.bias[tokens], False)
+        assert isinstance(whole, nn.Linear)
+        bias = None if whole.bias is None else whole.bias[tokens]
+        head = linear_of(whole.weight[tokens].mul_(self._network.head_scale), bias)
         return Int8Linear(head) if self.precision is Precision.INT8 else head

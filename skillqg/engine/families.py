@@ -4,11 +4,20 @@ The network borrows the model's own modules, so training it trains the model. To
 write one function here that names its layers, and add it to the parity tests.
 """
 
+import math
 from typing import Any
 
 from torch import Tensor, nn
 
-from skillqg.engine.network import Block, Projections, Seq2Seq, Stack, StackShape, Sublayer
+from skillqg.engine.network import (
+    Block,
+    LanguageModel,
+    Projections,
+    Seq2Seq,
+    Stack,
+    StackShape,
+    Sublayer,
+)
 
 # transformers' models have no static attribute types.
 Model = Any
@@ -22,7 +31,7 @@ class _Embedding(nn.Module):
     ) -> None:
         super().__init__()
         self.tokens = tokens
-        self.norm = norm
+        self.norm = norm or nn.Identity()
         self.offset = offset
         self.positions = None
         if positions is not None:
@@ -129,12 +138,72 @@ def _distilbert(model: Model) -> Stack:
     )
 
 
+def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Linear:
+    layer = nn.Linear(1, 1, bias=False, device="meta")
+    layer.weight = nn.Parameter(weight.contiguous(), False)
+    if bias is not None:
+        layer.bias = nn.Parameter(bias, False)
+    return layer
+
+
+class _TanhGelu(nn.Module):
+    """GPT-2's activation, written with a sigmoid: on a CPU, torch's tanh takes twice as long."""
+
+    _SLOPE = 2 * math.sqrt(2 / math.pi)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        cubic = rows.square().mul_(0.044715 * self._SLOPE).add_(self._SLOPE).mul_(rows)
+        return cubic.sigmoid_().mul_(rows)
+
+
+def _gpt2(model: Model) -> LanguageModel:
+    """For inference only: GPT-2 stores its matrices transposed, so these layers are copies."""
+
+    def linears(layer: Model, parts: int = 1) -> list[nn.Linear]:
+        return list(map(linear_of, layer.weight.T.chunk(parts), layer.bias.chunk(parts)))
+
+    def block(layer: Model) -> Block:
+        own, dense = layer.attn, layer.mlp
+        return Block(
+            Sublayer(linears(own.c_attn, 3), linears(own.c_proj)[0], layer.ln_1),
+            Sublayer(linears(dense.c_fc), linears(dense.c_proj)[0], layer.ln_2),
+            _TanhGelu() if config.activation_function == "gelu_new" else dense.act,
+        )
+
+    config, stack = model.config, model.transformer
+    first = stack.h[0].attn
+    shape = StackShape(
+        first.num_heads, first.head_dim, first.scaling, True, config.n_positions, True
+    )
+    blocks = [block(layer) for layer in stack.h]
+    head = _balanced_head(model.lm_head.weight.detach(), stack.ln_f)
+    return LanguageModel(Stack(shape, _Embedding(stack.wte, stack.wpe), blocks, stack.ln_f), head)
+
+
+def _balanced_head(weight: Tensor, norm: nn.LayerNorm) -> nn.Linear:
+    """A head with the same probabilities, whose input survives int8.
+
+    GPT-2's last norm makes a few features 500 times the rest, and every token weighs them alike.
+    What tokens share cannot change a softmax, and without it the norm's gain fits in the weights.
+    """
+    gain = norm.weight.detach().abs()
+    excess = (gain / gain.median()).clamp_min(1)
+    norm.weight.data /= excess
+    norm.bias.data /= excess
+    return linear_of((weight - weight.mean(0)).mul_(excess), None)
+
+
+CAUSAL_FAMILIES = {"gpt2": _gpt2}
 SEQ2SEQ_FAMILIES = {"bart": _bart, "t5": _t5}
 ENCODER_FAMILIES = {"distilbert": _distilbert}
 
 
 def seq2seq_network(model: Model) -> Seq2Seq:
     return SEQ2SEQ_FAMILIES[model.config.model_type](model)
+
+
+def generating_network(model: Model) -> LanguageModel:
+    return {**SEQ2SEQ_FAMILIES, **CAUSAL_FAMILIES}[model.config.model_type](model)
 
 
 def encoder_network(model: Model) -> Stack:

@@ -5,17 +5,22 @@ Hidden states are [rows, features]: the tokens of all sequences, end to end.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
 
+from skillqg.engine.attention import Attention, attend_part, join_parts
 from skillqg.engine.packing import Packing, Tokens, additive_mask
 
 # (layer, queries, keys, values) -> attended values, all [rows, heads, size]
 SelfAttend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 # (layer, queries) -> attended values
 ContextAttend = Callable[[int, Tensor], Tensor]
+# (layer, keys, values)
+Remember = Callable[[int, Tensor, Tensor], None]
 
 
 class Projections(nn.Module):
@@ -79,6 +84,7 @@ class StackShape:
     attention_scale: float
     norm_first: bool
     max_positions: int | None
+    decoder_only: bool = False
 
 
 class Stack(nn.Module):
@@ -110,6 +116,11 @@ class Stack(nn.Module):
     def by_head(self, rows: Tensor) -> Tensor:
         return rows.unflatten(1, (self.shape.heads, self.shape.head_size))
 
+    def attention(self, beside_context: bool) -> Attention:
+        in_parts = beside_context and self.shape.decoder_only
+        kernel = attend_part if in_parts else scaled_dot_product_attention
+        return partial(kernel, scale=self.shape.attention_scale)
+
     def forward(
         self,
         tokens: Tensor,
@@ -120,8 +131,10 @@ class Stack(nn.Module):
         rows: Tensor = self.embedding(tokens, positions)
         for layer, block in enumerate(self.blocks):
             assert isinstance(block, Block)
-            projected = self._enter(block.attention, rows)
-            attended = attend(layer, *map(self.by_head, projected))
+            queries, keys, values = map(self.by_head, self._enter(block.attention, rows))
+            attended = attend(layer, queries, keys, values)
+            if self.shape.decoder_only and attend_context:
+                attended = join_parts(attended, attend_context(layer, queries)).to(rows.dtype)
             rows = self._leave(block.attention, rows, attended.flatten(1))
             if block.cross_attention and attend_context:
                 (queries,) = self._enter(block.cross_attention, rows)
@@ -142,9 +155,10 @@ class Stack(nn.Module):
         self,
         sequences: Sequence[Tokens],
         attend_context: ContextAttend | None = None,
-        remember: Callable[[int, Tensor, Tensor], None] | None = None,
+        remember: Remember | None = None,
+        first_positions: Tensor | None = None,
     ) -> Tensor:
-        """Process whole sequences; causally, if they attend to a context.
+        """Process whole sequences; causally, in a decoder.
 
         `remember` receives each layer's keys and values.
         """
@@ -152,24 +166,24 @@ class Stack(nn.Module):
         steps = torch.arange(packing.longest, device=self.device)
         offsets = (steps - steps[:, None])[None]
         bias = self.relative_bias(offsets) if self.relative_bias else None
-        if attend_context:
+        if attend_context or self.shape.decoder_only:
             causal = additive_mask(offsets <= 0, self.dtype)[None]
             bias = causal if bias is None else bias + causal
         masks = packing.masks(bias, self.dtype)
+        attention = self.attention(beside_context=attend_context is not None)
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
             if remember:
                 remember(layer, keys, values)
             return packing.attend(
-                queries,
-                packing.split(keys),
-                packing.split(values),
-                masks,
-                self.shape.attention_scale,
+                queries, packing.split(keys), packing.split(values), masks, attention
             )
 
         tokens = torch.tensor(list(chain.from_iterable(sequences)), device=self.device)
-        return self(tokens, packing.places[1], attend, attend_context)
+        owners, positions = packing.places
+        if first_positions is not None:
+            positions = positions + first_positions[owners]
+        return self(tokens, positions, attend, attend_context)
 
 
 @dataclass(frozen=True)
@@ -183,33 +197,51 @@ class EncodedContext:
         return self.keys[0].shape[2]
 
 
-class Seq2Seq(nn.Module):
-    def __init__(
-        self, encoder: Stack, decoder: Stack, head: nn.Module, head_scale: float = 1.0
-    ) -> None:
+class LanguageModel(nn.Module):
+    """A decoder-only model. A context is the start of the text, computed once for all sequels."""
+
+    def __init__(self, decoder: Stack, head: nn.Module, head_scale: float = 1.0) -> None:
         super().__init__()
-        self.encoder = encoder
         self.decoder = decoder
         self.head = head
         self.head_scale = head_scale
 
     def encode(self, contexts: Sequence[Tokens]) -> list[EncodedContext]:
-        rows = self.encoder.run(contexts)
         lengths = [len(context) for context in contexts]
-
-        def by_context(projected: Tensor) -> list[Tensor]:
-            parts = self.decoder.by_head(projected).split(lengths)
-            # A copy of its own lets a context outlive its batch, and is faster to read.
-            return [part.transpose(0, 1)[None].contiguous() for part in parts]
-
         keys, values = [], []
-        for block in self.decoder.blocks:
-            assert isinstance(block, Block) and block.context_inputs
-            layer_keys, layer_values = block.context_inputs(rows)
+
+        def by_context(rows: Tensor) -> list[Tensor]:
+            # A copy of its own lets a context outlive its batch, and is faster to read.
+            return [part.transpose(0, 1)[None].contiguous() for part in rows.split(lengths)]
+
+        def remember(layer: int, layer_keys: Tensor, layer_values: Tensor) -> None:
             keys.append(by_context(layer_keys))
             values.append(by_context(layer_values))
+
+        self._read(contexts, remember)
         return list(map(EncodedContext, zip(*keys, strict=True), zip(*values, strict=True)))
+
+    def _read(self, contexts: Sequence[Tokens], remember: Remember) -> None:
+        self.decoder.run(contexts, remember=remember)
 
     def logits(self, rows: Tensor) -> Tensor:
         logits: Tensor = self.head(rows if self.head_scale == 1 else rows * self.head_scale)
         return logits.float()
+
+
+class Seq2Seq(LanguageModel):
+    """A language model whose contexts go through an encoder."""
+
+    def __init__(
+        self, encoder: Stack, decoder: Stack, head: nn.Module, head_scale: float = 1.0
+    ) -> None:
+        # ZeRO's checkpoints depend on the order of the weights, which has the encoder's first.
+        nn.Module.__init__(self)
+        self.encoder = encoder
+        self.decoder, self.head, self.head_scale = decoder, head, head_scale
+
+    def _read(self, contexts: Sequence[Tokens], remember: Remember) -> None:
+        rows = self.encoder.run(contexts)
+        for layer, block in enumerate(self.decoder.blocks):
+            assert isinstance(block, Block) and block.context_inputs
+            remember(layer, *map(self.decoder.by_head, block.context_inputs(rows)))

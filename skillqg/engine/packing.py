@@ -9,7 +9,8 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+
+from skillqg.engine.attention import Attention
 
 Tokens = Sequence[int]
 
@@ -67,11 +68,11 @@ class Packing:
         keys: Sequence[Tensor],
         values: Sequence[Tensor],
         masks: Sequence[Tensor | None],
-        scale: float,
+        attention: Attention,
     ) -> Tensor:
         """Let each sequence of `queries` [rows, heads, size] read its own keys and values."""
         parts = [
-            scaled_dot_product_attention(query, key, value, mask, scale=scale).transpose(1, 2)
+            attention(query, key, value, mask).transpose(1, 2)
             for query, key, value, mask in zip(
                 self.split(queries), keys, values, masks, strict=True
             )

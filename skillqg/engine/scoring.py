@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from skillqg.engine.contexts import ContextBatch
-from skillqg.engine.network import EncodedContext, Seq2Seq
+from skillqg.engine.network import EncodedContext, LanguageModel
 from skillqg.engine.packing import Tokens
 
 # Bounds the [rows, vocabulary] logits, which are by far the largest tensor.
@@ -15,7 +15,7 @@ _HEAD_ROWS = 512
 
 
 def token_log_probs(
-    network: Seq2Seq,
+    network: LanguageModel,
     contexts: Sequence[EncodedContext],
     sequences: Sequence[Sequence[Tokens]],
     wanted: Tensor,
@@ -30,8 +30,10 @@ def token_log_probs(
         device=wanted.device,
     )
     rows_per_context = [sum(len(sequence) - 1 for sequence in group) for group in sequences]
-    reader = ContextBatch(contexts, network.decoder).reader(rows_per_context)
-    rows = network.decoder.run(inputs, reader)[wanted]
+    batch = ContextBatch(contexts, network.decoder)
+    owners = targets.new_tensor([owner for owner, group in enumerate(sequences) for _ in group])
+    reader, starts = batch.reader(rows_per_context), batch.first_positions(owners)
+    rows = network.decoder.run(inputs, reader, first_positions=starts)[wanted]
     # ZeRO-3 needs every worker to call the head equally often, so only inference divides it.
     size = _HEAD_ROWS if torch.is_inference_mode_enabled() else len(rows)
     pieces = zip(rows.split(size), targets[wanted].split(size), strict=True)

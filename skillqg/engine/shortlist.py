@@ -13,6 +13,9 @@ from torch import Tensor, nn
 from skillqg.engine.packing import additive_mask
 from skillqg.engine.prompts import Prompt
 
+# The score of ending too early. Not minus infinity: a quotation may have no other way to go on.
+LAST_RESORT = -1e9
+
 
 @dataclass(frozen=True)
 class Shortlist:

@@ -4,17 +4,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from skillqg import defaults
 from skillqg.errors import SkillQGError
+from skillqg.settings import Settings
 from skillqg.skills import Skill
 
 INFO_FILE = "skillqg.json"
 BUNDLED = Path(__file__).parent / "bundled"
 
-Kind = Literal["generator", "skill-extractor"]
-LayoutName = Literal["encode-once", "paper"]
+Kind = Literal["generator", "skill-extractor", "question-classifier"]
+LayoutName = Literal["encode-once", "paper", "concat-only", "symbol-only", "prompt-only"]
 Task = Literal["propose", "ask", "answer"]
+
+
+class KnowledgeSettings(Settings):
+    """Where a generator's knowledge comes from. The defaults are the SkillQG paper's."""
+
+    model: str = defaults.KNOWLEDGE_MODEL
+    # Samples of a focus for each template, and of knowledge for each focus.
+    focuses: int = Field(defaults.KNOWLEDGE_PRESETS["paper"]["focuses"], ge=1, le=20)
+    samples: int = Field(defaults.KNOWLEDGE_PRESETS["paper"]["samples"], ge=1, le=20)
+    # An assertions file, which takes the language model's place.
+    conceptnet: Path | None = None
+    # Statements that the generator reads beside each answer.
+    pieces: int = Field(3, ge=1)
 
 
 class ModelInfo(BaseModel):
@@ -28,6 +43,7 @@ class ModelInfo(BaseModel):
     layout: LayoutName = "encode-once"
     tasks: tuple[Task, ...] = ()
     thresholds: dict[Skill, float] = {}
+    knowledge: KnowledgeSettings | None = None
 
     def save(self, folder: Path) -> None:
         (folder / INFO_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

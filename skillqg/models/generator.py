@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import torch
 
-from skillqg.engine.engine import Engine
+from skillqg.engine.beams import Beams
+from skillqg.engine.engine import Engine, Search
 from skillqg.engine.hardware import Precision
 from skillqg.engine.prompts import Prompt
-from skillqg.engine.search import Beams, Sampling, Search
+from skillqg.engine.sampling import Sampling
 from skillqg.models.folder import ModelFolder
 from skillqg.models.layouts import Tokens, load_layout
 from skillqg.models.pretrained import load_merged
+from skillqg.models.tokenizer import Text
 from skillqg.models.vocabulary import capitalized_tokens, load_shortlist
 from skillqg.skills import Skill
 
@@ -21,22 +23,11 @@ MAX_NEW_TOKENS = 48
 _MAX_PROPOSAL_TOKENS = 28
 
 
-class Text(NamedTuple):
-    text: str
-    log_prob: float
-    tokens: int
-    # False when the text was cut off at the length limit.
-    complete: bool
-
-    @property
-    def mean_log_prob(self) -> float:
-        return self.log_prob / self.tokens
-
-
 class AskRequest(NamedTuple):
     passage: str
     answer: str
     skill: Skill
+    knowledge: str = ""
 
 
 class AnswerRequest(NamedTuple):
@@ -77,7 +68,7 @@ class Generator:
 
     def ask_prompts(self, requests: Sequence[AskRequest]) -> list[Prompt]:
         return [
-            self.layout.ask(passage, request.answer, request.skill)
+            self.layout.ask(passage, request.answer, request.skill, request.knowledge)
             for passage, request in zip(self._passages(requests), requests, strict=True)
         ]
 
@@ -108,11 +99,5 @@ class Generator:
         return self.tokenizer.encode_around(passages, focuses, self.folder.info.max_passage_tokens)
 
     def _generate(self, prompts: Sequence[Prompt], search: Search) -> list[list[Text]]:
-        decode, end = self.tokenizer.decode, self.tokenizer.end
-        return [
-            [
-                Text(decode(tokens), log_prob, len(tokens), tokens[-1] == end)
-                for tokens, log_prob in found
-            ]
-            for found in self.engine.generate(prompts, search)
-        ]
+        found = self.engine.generate(prompts, search)
+        return [[self.tokenizer.text_of(each) for each in own] for own in found]

@@ -1,19 +1,29 @@
 """Loading transformers' weights and tokenizers, by Hugging Face name or from a folder."""
 
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 
-from skillqg.engine.families import ENCODER_FAMILIES, SEQ2SEQ_FAMILIES, Model
+from skillqg.engine.families import CAUSAL_FAMILIES, ENCODER_FAMILIES, SEQ2SEQ_FAMILIES, Model
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import Kind, ModelFolder
 from skillqg.models.lora import merge_adapter
 
 _NEEDED_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+Role = Kind | Literal["language model"]
+# The families and the transformers class that can serve in each role.
+_ARCHITECTURES: dict[Role, tuple[Collection[str], str]] = {
+    "generator": (SEQ2SEQ_FAMILIES, "AutoModelForSeq2SeqLM"),
+    "skill-extractor": (ENCODER_FAMILIES, "AutoModel"),
+    "question-classifier": (ENCODER_FAMILIES, "AutoModel"),
+    "language model": (CAUSAL_FAMILIES, "AutoModelForCausalLM"),
+}
 
 
 def _is_downloaded(name: str) -> bool:
@@ -40,9 +50,9 @@ def _load(loader: Any, name: str, **options: Any) -> Any:
             logging.enable_progress_bar()
 
 
-def load_config(name: str, kind: Kind) -> Any:
+def load_config(name: str, kind: Role) -> Any:
     config = _load(transformers.AutoConfig, name)
-    families = SEQ2SEQ_FAMILIES if kind == "generator" else ENCODER_FAMILIES
+    families, _ = _ARCHITECTURES[kind]
     if config.model_type not in families:
         raise SkillQGError(
             f"{name}: a {kind} must be a {' or '.join(families)} model, not {config.model_type}"
@@ -54,9 +64,15 @@ def load_tokenizer(name: str) -> Any:
     return _load(transformers.AutoTokenizer, name)
 
 
-def load_weights(name: str, kind: Kind) -> Model:
-    loader = transformers.AutoModelForSeq2SeqLM if kind == "generator" else transformers.AutoModel
+def load_weights(name: str, kind: Role) -> Model:
+    loader = getattr(transformers, _ARCHITECTURES[kind][1])
     return _load(loader, name, config=load_config(name, kind), dtype=torch.float32)
+
+
+def load_encoder(name: str, layers: int | None) -> Model:
+    """Any encoder that transformers knows, cut to its first `layers`."""
+    depth = {"num_hidden_layers": layers} if layers else {}
+    return _load(transformers.AutoModel, name, dtype=torch.float32, **depth)
 
 
 def load_merged(folder: ModelFolder) -> Model:

@@ -1,12 +1,27 @@
 """Text to tokens and back. Users' text never becomes a control token."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
+from skillqg.engine.prompts import Hypothesis
 from skillqg.models.pretrained import load_tokenizer
 from skillqg.text.cutting import window
 
 # The training data has straight quotes, and byte-level vocabularies spend two tokens on curly ones.
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+class Text(NamedTuple):
+    text: str
+    log_prob: float
+    tokens: int
+    # False when the text was cut off at the length limit.
+    complete: bool
+
+    @property
+    def mean_log_prob(self) -> float:
+        return self.log_prob / self.tokens
 
 
 class Tokenizer:
@@ -19,14 +34,15 @@ class Tokenizer:
         added = self._backend.get_added_tokens_decoder()
         self.control = frozenset(token for token, entry in added.items() if entry.special)
         self._forbidden = self.control - {pretrained.unk_token_id}
-        *opening, self.end = self._backend.encode("").ids
+        # GPT-2 frames a text with nothing.
+        *opening, self.end = self._backend.encode("").ids or [pretrained.eos_token_id]
         self.opening = tuple(opening)
 
-    def encode_all(self, texts: Sequence[str]) -> list[tuple[int, ...]]:
-        # With a leading space, a word has the same tokens at the start of a text as inside it.
-        spaced = ["".join(f" {word}" for word in text.split()) for text in texts]
+    def encode_all(self, texts: Sequence[str], spaced: bool = True) -> list[tuple[int, ...]]:
+        """With a leading space, a word has the same tokens at the start of a text as inside it."""
+        joined = (" ".join(text.split()).translate(_STRAIGHT_QUOTES) for text in texts)
         encodings = self._backend.encode_batch_fast(
-            [text.translate(_STRAIGHT_QUOTES) for text in spaced], add_special_tokens=False
+            [f" {text}" if text and spaced else text for text in joined], add_special_tokens=False
         )
         return [self._spell_out_controls(encoding.ids) for encoding in encodings]
 
@@ -46,9 +62,13 @@ class Tokenizer:
     def encode(self, text: str) -> tuple[int, ...]:
         return self.encode_all([text])[0]
 
-    def encode_framed(self, texts: Sequence[str], limit: int) -> list[tuple[int, ...]]:
+    def encode_framed(
+        self, texts: Sequence[str], limit: int, spaced: bool = True
+    ) -> list[tuple[int, ...]]:
         """The first `limit` tokens of each text, between the model's opening and end tokens."""
-        return [(*self.opening, *tokens[:limit], self.end) for tokens in self.encode_all(texts)]
+        return [
+            (*self.opening, *tokens[:limit], self.end) for tokens in self.encode_all(texts, spaced)
+        ]
 
     def count(self, texts: Sequence[str]) -> list[int]:
         # In pieces, since a whole book's encodings take many times its size.
@@ -72,6 +92,12 @@ class Tokenizer:
         text: str = self._backend.decode([token for token in tokens if token not in self.control])
         return text.strip()
 
+    def text_of(self, hypothesis: Hypothesis, stops: Collection[int] = ()) -> Text:
+        tokens, log_prob = hypothesis
+        complete = tokens[-1] == self.end or tokens[-1] in stops
+        return Text(self.decode(tokens), log_prob, len(tokens), complete)
+
+    @cached_property
     def vocabulary(self) -> list[str]:
         """The text of every token, by id."""
         singles = [[token] for token in range(self._backend.get_vocab_size())]

@@ -17,7 +17,7 @@ class WordForms:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._keys = [stem(text.strip().lower()) for text in tokenizer.vocabulary()]
+        self._keys = [stem(text.strip().lower()) for text in tokenizer.vocabulary]
         self._tokens = defaultdict(list)
         for token, key in enumerate(self._keys):
             if token not in tokenizer.control:
@@ -33,7 +33,7 @@ class WordForms:
 
 def capitalized_tokens(tokenizer: Tokenizer) -> dict[int, int]:
     """For each token of a lower-case word, that of the same word with a capital."""
-    token_of = {text: token for token, text in enumerate(tokenizer.vocabulary())}
+    token_of = {text: token for token, text in enumerate(tokenizer.vocabulary)}
     return {
         token: token_of[text.title()]
         for text, token in token_of.items()

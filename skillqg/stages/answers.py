@@ -1,40 +1,64 @@
-"""Proposing answers that are worth a question.
+"""Choosing answers that are worth a question.
 
-Every answer is a quotation. Left free, a small model often invents its proposals.
+Every proposal is a quotation. Left free, a small model often invents them.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from skillqg.models.generator import Generator
+from skillqg.records import Passage
 from skillqg.skills import Skill
 from skillqg.stages.candidate import Candidate
 from skillqg.stages.checks import is_usable_answer
+from skillqg.stages.extraction import extract_answers
 from skillqg.text.locate import as_written
 from skillqg.text.words import content_stems, overlap_f1
 
 _SAME_ANSWER = 0.8
 
+# Gives each candidate an answer, or drops it. The number is a seed for this round of attempts.
+AnswerSource = Callable[[Sequence[Candidate], int], None]
 
-def propose_answers(
-    generator: Generator, candidates: Sequence[Candidate], earlier: Sequence[Candidate], seed: int
-) -> None:
-    """Give each candidate an answer. Those not worth asking about are dropped before that cost."""
-    proposals = generator.propose([(each.passage.text, each.skill) for each in candidates], seed)
+
+def answer_source(generator: Generator, passages: Sequence[Passage], seed: int) -> AnswerSource:
+    """The generator's own proposals or, if it makes none, the rules'."""
+
+    def propose(candidates: Sequence[Candidate], round_seed: int) -> None:
+        requests = [(each.passage.text, each.skill) for each in candidates]
+        for each, proposal in zip(candidates, generator.propose(requests, round_seed), strict=True):
+            each.answer = as_written(proposal.text, each.passage.text) or ""
+            if not (proposal.complete and is_usable_answer(each.answer)):
+                each.dropped = "answer cannot stand alone"
+
+    if "propose" in generator.folder.info.tasks:
+        return propose
+    extracted = extract_answers([passage.text for passage in passages], seed)
+    untried = {
+        (passage.id, skill): iter(answers)
+        for passage, by_skill in zip(passages, extracted, strict=True)
+        for skill, answers in by_skill.items()
+    }
+
+    def take_next(candidates: Sequence[Candidate], _: int) -> None:
+        for each in candidates:
+            each.answer = next(untried[each.passage.id, each.skill], "")
+            if not each.answer:
+                each.dropped = "no answer left to extract"
+
+    return take_next
+
+
+def drop_repeated_answers(candidates: Sequence[Candidate], earlier: Sequence[Candidate]) -> None:
     asked = defaultdict(list)
     for candidate in earlier:
         if candidate.question:
             asked[candidate.passage.id].append(candidate)
     # Higher skills have fewer answers to choose from, so they have the first pick.
     order = list(reversed(Skill))
-    for candidate, proposal in sorted(
-        zip(candidates, proposals, strict=True), key=lambda pair: order.index(pair[0].skill)
-    ):
-        candidate.answer = as_written(proposal.text, candidate.passage.text) or ""
+    for candidate in sorted(candidates, key=lambda each: order.index(each.skill)):
         others = asked[candidate.passage.id]
-        if not (proposal.complete and is_usable_answer(candidate.answer)):
-            candidate.dropped = "answer cannot stand alone"
-        elif any(_repeats(candidate, other) for other in others):
+        if any(_repeats(candidate, other) for other in others):
             candidate.dropped = "repeat"
         else:
             others.append(candidate)

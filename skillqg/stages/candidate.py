@@ -15,6 +15,7 @@ class Candidate:
     passage: Passage
     skill: Skill
     answer: str = ""
+    knowledge: str = ""
     question: str = ""
     # The generator's probability of the question, as a geometric mean over its tokens.
     confidence: float = 0.0

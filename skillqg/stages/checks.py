@@ -1,12 +1,14 @@
 """The checks on a pair that need no model."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from skillqg.skills import Skill
 from skillqg.text.sentences import sentence_spans
 from skillqg.text.words import (
     FUNCTION_WORDS,
+    QUESTION_WORDS,
     WORD,
     content_stems,
     coverage,
@@ -16,7 +18,6 @@ from skillqg.text.words import (
     words,
 )
 
-_QUESTION_WORDS = frozenset("what when where which who whom whose why how".split())
 _AUXILIARIES = frozenset(
     "is are was were do does did has have had can could will would should may might must".split()
 )
@@ -24,7 +25,7 @@ _CANNOT_END = frozenset("a an the and or but because his their its".split())
 _CANNOT_END_ANSWER = (
     _CANNOT_END
     | _AUXILIARIES
-    | _QUESTION_WORDS
+    | QUESTION_WORDS
     | frozenset("as at by for from he if into not of she so than that they to with".split())
 )
 # "I" after a capitalised word is a numeral, as in "Charles I".
@@ -83,7 +84,7 @@ def is_well_formed(question: str) -> bool:
     found = words(question)
     if not _FEWEST_WORDS <= len(found) <= _MOST_WORDS or found[-1] in _CANNOT_END:
         return False
-    asks = found[0] in _AUXILIARIES or not _QUESTION_WORDS.isdisjoint(found)
+    asks = found[0] in _AUXILIARIES or not QUESTION_WORDS.isdisjoint(found)
     punctuated = question.rstrip("\"'").endswith("?") and question.count("?") == 1
     balanced = question.count('"') % 2 == 0 and question.count("(") == question.count(")")
     return asks and punctuated and balanced and "\ufffd" not in question and not _stutters(found)
@@ -106,4 +107,9 @@ def names_are_in(text: str, passage: str) -> bool:
         if word[0].isdigit() or (place and word[0].isupper())
     ]
     names = [stem(name) for name in names if name not in FUNCTION_WORDS]
-    return not names or set(stems(passage)).issuperset(names)
+    return not names or _stem_set(passage).issuperset(names)
+
+
+@lru_cache(maxsize=256)
+def _stem_set(passage: str) -> frozenset[str]:
+    return frozenset(stems(passage))

@@ -1,20 +1,18 @@
 """The stages, chained."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
-from skillqg.engine.hardware import choose_device, choose_precision
-from skillqg.models.folder import open_model
-from skillqg.models.generator import AnswerRequest, AskRequest, Generator
-from skillqg.models.skill_extractor import SkillExtractor
-from skillqg.options import GenerateOptions, ModelOptions
+from skillqg.models.generator import AnswerRequest, AskRequest
+from skillqg.options import GenerateOptions
 from skillqg.records import Passage, Question, stable_id
 from skillqg.skills import Skill
-from skillqg.stages.answers import propose_answers
+from skillqg.stages.answers import answer_source, drop_repeated_answers
 from skillqg.stages.candidate import Candidate, alive
+from skillqg.stages.knowledge import informer
 from skillqg.stages.questions import ask_questions, best_questions, by_consensus
 from skillqg.stages.select import select
-from skillqg.stages.skills import allot, choose_skills
+from skillqg.stages.skills import allot, choose_skills, draw
+from skillqg.stages.toolkit import Toolkit
 from skillqg.stages.verify import verify
 from skillqg.tally import Tally
 from skillqg.text.locate import as_written
@@ -24,23 +22,7 @@ _ROUNDS = 3
 _ATTEMPTS_PER_QUESTION = 4
 
 
-class Pipeline:
-    """Loads each model on first use. Load them before calling from several threads."""
-
-    def __init__(self, options: ModelOptions) -> None:
-        self.options = options
-        self.device = choose_device(options.device)
-        self.precision = choose_precision(options.precision, self.device)
-
-    @cached_property
-    def generator(self) -> Generator:
-        return Generator(open_model(self.options.model, "generator"), self.precision, self.device)
-
-    @cached_property
-    def extractor(self) -> SkillExtractor:
-        folder = open_model(self.options.skill_model, "skill-extractor")
-        return SkillExtractor(folder, self.precision, self.device)
-
+class Pipeline(Toolkit):
     def generate(
         self, passages: Sequence[Passage], options: GenerateOptions
     ) -> tuple[list[Question], Tally]:
@@ -61,7 +43,9 @@ class Pipeline:
         self, passages: Sequence[Passage], options: GenerateOptions
     ) -> list[list[Candidate]]:
         """Every attempt on each passage, verified or dropped."""
-        mixes = choose_skills(self.extractor, passages, options.skills)
+        mixes = choose_skills(self, passages, options.skills)
+        find_answers = answer_source(self.generator, passages, self.options.seed)
+        inform = informer(self)
         tried: dict[str, list[Candidate]] = {passage.id: [] for passage in passages}
         for round_number in range(_ROUNDS):
             fresh = []
@@ -70,26 +54,40 @@ class Pipeline:
                 attempts = (options.per_passage - len(chosen)) * _ATTEMPTS_PER_QUESTION
                 fresh += [Candidate(passage, skill) for skill in allot(mix, attempts)]
             earlier = [candidate for each in tried.values() for candidate in each]
-            propose_answers(
-                self.generator, fresh, earlier, self.options.seed * _ROUNDS + round_number
-            )
-            ask_questions(self.generator, alive(fresh), self.options.beams)
-            verify(self.generator, alive(fresh), options.min_score)
+            find_answers(fresh, self.options.seed * _ROUNDS + round_number)
+            drop_repeated_answers(alive(fresh), earlier)
+            ask_questions(self.generator, inform, alive(fresh), self.options.beams)
+            verify(self.able_to("answer"), alive(fresh), options.min_score)
             for candidate in fresh:
                 tried[candidate.passage.id].append(candidate)
         return list(tried.values())
 
+    def overgenerate(
+        self, passages: Sequence[Passage], answers: int
+    ) -> list[tuple[AskRequest, str]]:
+        """Every beam's question for up to `answers` answers a passage. Nothing is checked."""
+        mixes = choose_skills(self, passages, list(Skill))
+        tried = [
+            Candidate(passage, skill)
+            for passage, mix in zip(passages, mixes, strict=True)
+            for skill in draw(mix, answers, f"{self.options.seed} {passage.id}")
+        ]
+        answer_source(self.generator, passages, self.options.seed)(tried, self.options.seed)
+        wanted = dict.fromkeys(AskRequest(c.passage.text, c.answer, c.skill) for c in alive(tried))
+        requests = informer(self)(list(wanted))
+        found = self.generator.ask(requests, self.options.beams)
+        return [(r, beam.text) for r, beams in zip(requests, found, strict=True) for beam in beams]
+
     def ask(self, requests: Sequence[tuple[str, str, Skill | None]]) -> list[str]:
         """A question for each passage, answer and skill. The model picks a skill that is `None`."""
         unlabelled = [(passage, answer) for passage, answer, skill in requests if skill is None]
-        guessed = iter(self.generator.likeliest_skills(unlabelled))
+        guessed = iter(self.able_to("propose").likeliest_skills(unlabelled) if unlabelled else ())
         labelled = [
             AskRequest(passage, answer, skill or next(guessed))
             for passage, answer, skill in requests
         ]
-        return [
-            each.text for each, _ in best_questions(self.generator, labelled, self.options.beams)
-        ]
+        found = best_questions(self.generator, informer(self)(labelled), self.options.beams)
+        return [question.text for question, _ in found]
 
     def answer(self, requests: Sequence[AnswerRequest]) -> list[str]:
         found = self.generator.answer(requests, self.options.beams)
@@ -115,4 +113,5 @@ def _record(candidate: Candidate) -> Question:
         score=round(candidate.score, 4),
         location=passage.location,
         metadata=passage.metadata,
+        knowledge=candidate.knowledge or None,
     )

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from skillqg.models.generator import AskRequest, Generator, Text
+from skillqg.models.generator import AskRequest, Generator
+from skillqg.models.tokenizer import Text
 from skillqg.stages.candidate import Candidate
 from skillqg.stages.checks import question_fault
+from skillqg.stages.knowledge import Inform
 from skillqg.text.words import stems, subsequence_f1
 
 # How sharply the consensus favours likely beams, in nats a token.
@@ -41,8 +43,12 @@ def best_questions(
     return chosen
 
 
-def ask_questions(generator: Generator, candidates: Sequence[Candidate], beams: int) -> None:
-    requests = [AskRequest(each.passage.text, each.answer, each.skill) for each in candidates]
+def ask_questions(
+    generator: Generator, inform: Inform, candidates: Sequence[Candidate], beams: int
+) -> None:
+    requests = inform([AskRequest(c.passage.text, c.answer, c.skill) for c in candidates])
+    for candidate, request in zip(candidates, requests, strict=True):
+        candidate.knowledge = request.knowledge
     for candidate, (question, fault) in zip(
         candidates, best_questions(generator, requests, beams), strict=True
     ):

@@ -1,21 +1,23 @@
 """Which skills to try on a passage, and how often."""
 
+import random
 from collections.abc import Mapping, Sequence
 
-from skillqg.models.skill_extractor import SkillExtractor
 from skillqg.records import Passage
 from skillqg.skills import Skill
+from skillqg.stages.toolkit import Toolkit
 
 # For each skill to try, the probability that the passage suits it.
 SkillMix = Mapping[Skill, float]
 
 
 def choose_skills(
-    extractor: SkillExtractor, passages: Sequence[Passage], wanted: Sequence[Skill]
+    toolkit: Toolkit, passages: Sequence[Passage], wanted: Sequence[Skill]
 ) -> list[SkillMix]:
     """The wanted skills that reach their thresholds or, if none does, the nearest one."""
     if len(wanted) == 1:
         return [{wanted[0]: 1.0} for _ in passages]
+    extractor = toolkit.extractor
     mixes: list[SkillMix] = []
     for probability in extractor.probabilities([passage.text for passage in passages]):
         margin = {
@@ -32,3 +34,8 @@ def allot(mix: SkillMix, attempts: int) -> list[Skill]:
     while len(allotted) < attempts:
         allotted.append(max(mix, key=lambda skill: mix[skill] / (allotted.count(skill) + 0.5)))
     return allotted
+
+
+def draw(mix: SkillMix, count: int, seed: str) -> list[Skill]:
+    """A sample from the mix, as the SkillQG paper takes it."""
+    return random.Random(seed).choices(list(mix), list(mix.values()), k=count)

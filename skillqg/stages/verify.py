@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from skillqg.models.generator import AnswerRequest, Generator, Text
+from skillqg.models.generator import AnswerRequest, Generator
+from skillqg.models.tokenizer import Text
 from skillqg.stages.candidate import Candidate
 from skillqg.stages.checks import is_usable_answer, question_fault
 from skillqg.stages.evidence import find_evidence, support

@@ -17,6 +17,8 @@ FUNCTION_WORDS = frozenset(
     what when where which while who whom whose why will with would you your""".split()
 )
 
+QUESTION_WORDS = frozenset("what when where which who whom whose why how".split())
+
 # Past forms that no suffix rule leads back to the verb of a "did" question.
 _IRREGULAR = dict(
     pair.split(":")

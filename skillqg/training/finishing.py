@@ -12,7 +12,7 @@ from skillqg.models.tokenizer import Tokenizer
 from skillqg.models.vocabulary import WordForms, save_shortlist, stored_shortlist
 from skillqg.skills import Skill
 from skillqg.training.plan import Plan
-from skillqg.training.rows import Row, skills_by_passage
+from skillqg.training.rows import Row, skills_by_text
 
 # BART's and T5's vocabularies are ordered by frequency.
 _MOST_FREQUENT_TOKENS = 2000
@@ -24,7 +24,7 @@ def finish_model(folder: Path, plan: Plan, training_rows: pa.Table) -> None:
     if plan.recipe.kind == "generator":
         rows = (row for batch in training_rows.to_batches(1024) for row in batch.to_pylist())
         _write_shortlist(folder, plan, rows)
-    else:
+    elif plan.recipe.kind == "skill-extractor":
         _write_thresholds(folder, plan)
 
 
@@ -33,7 +33,7 @@ def _write_shortlist(folder: Path, plan: Plan, rows: Iterable[Row]) -> None:
     tokenizer = Tokenizer(plan.weights)
     forms = WordForms(tokenizer)
     inherited = stored_shortlist(plan.earlier.path) if plan.earlier else frozenset()
-    common = set(inherited).union(range(min(_MOST_FREQUENT_TOKENS, len(tokenizer.vocabulary()))))
+    common = set(inherited).union(range(min(_MOST_FREQUENT_TOKENS, len(tokenizer.vocabulary))))
     seen, target_tokens = set(), 0
     for row in rows:
         if (key := hash(tuple(row["context"]))) not in seen:
@@ -50,8 +50,8 @@ def _write_shortlist(folder: Path, plan: Plan, rows: Iterable[Row]) -> None:
 
 def _write_thresholds(folder: Path, plan: Plan) -> None:
     recipe, model = plan.recipe, open_model(folder, "skill-extractor")
-    present = skills_by_passage(
-        [each for source in recipe.validation for each in source.read(recipe.data_dir)]
+    present = skills_by_text(
+        [each for source in recipe.validation for each in source.read(recipe.data_dir)], recipe.kind
     )
     device = choose_device("auto")
     found = SkillExtractor(model, choose_precision("auto", device), device).probabilities(

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import ModelFolder, ModelInfo, open_model
-from skillqg.models.layouts import MAX_FIELD_TOKENS
+from skillqg.models.layouts import MAX_FIELD_TOKENS, MAX_KNOWLEDGE_TOKENS
 from skillqg.models.lora import adapter_size, load_adapter, lowest_encoder_layer
 from skillqg.models.pretrained import load_config
 from skillqg.training.recipe import Recipe
 
-# Room beside the passage for control tokens, and in a generator for a field and its cues.
-_RESERVED_TOKENS = {"generator": MAX_FIELD_TOKENS + 32, "skill-extractor": 2}
+# Room beside a generator's passage for a field, its cues and control tokens.
+_TASK_TOKENS = MAX_FIELD_TOKENS + 32
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Plan:
             max_passage_tokens=recipe.max_passage_tokens,
             layout=recipe.layout,
             tasks=tuple(recipe.tasks) if recipe.kind == "generator" else (),
+            knowledge=recipe.knowledge,
         )
 
 
@@ -44,8 +45,8 @@ def make_plan(recipe: Recipe) -> Plan:
                 f"the alpha {alpha:g} and a first_encoder_layer of at most {lowest}"
             )
     positions = getattr(load_config(weights, recipe.kind), "max_position_embeddings", None)
-    if positions and recipe.max_passage_tokens > (
-        most := positions - _RESERVED_TOKENS[recipe.kind]
-    ):
+    reserved = _TASK_TOKENS if recipe.kind == "generator" else 2
+    reserved += MAX_KNOWLEDGE_TOKENS if recipe.knowledge else 0
+    if positions and recipe.max_passage_tokens > (most := positions - reserved):
         raise SkillQGError(f"max_passage_tokens: {weights} allows at most {most}")
     return Plan(recipe, weights, earlier)

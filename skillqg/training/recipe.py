@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from skillqg.datasets.sources import Source
 from skillqg.engine.hardware import Precision
 from skillqg.errors import SkillQGError
-from skillqg.models.folder import Kind, LayoutName, Task, bundled_names
+from skillqg.models.folder import Kind, KnowledgeSettings, LayoutName, Task, bundled_names
 from skillqg.settings import Settings
 
 
@@ -45,6 +45,10 @@ class Recipe(Settings):
     max_passage_tokens: int = Field(512, ge=16)
     # `None` trains all the weights.
     lora: Lora | None = Lora()
+    # What a generator reads beside the passage when it asks.
+    knowledge: KnowledgeSettings | None = None
+    # Outputs of `skillqg elicit`. Training elicits only what they lack.
+    stored_knowledge: list[Path] = Field(default_factory=list)
 
     data_dir: Path = Path()
     train: list[Source] = Field(min_length=1)
@@ -72,24 +76,68 @@ class Recipe(Settings):
             )
         if self.precision is Precision.INT8 and self.lora is None:
             raise ValueError("int8 is for frozen weights, so it needs lora")
+        if self.knowledge and (self.kind != "generator" or "ask" not in self.tasks):
+            raise ValueError("knowledge is for a generator that has the task ask")
+        if self.stored_knowledge and not self.knowledge:
+            raise ValueError("stored_knowledge needs knowledge; `knowledge: {}` is the paper's")
         return self
 
+    def located(self, folder: Path, data_dir: Path | None) -> Self:
+        """With absolute paths. Data files start at `data_dir`, and the others at `folder`."""
+        data_dir = (data_dir or folder / self.data_dir).resolve()
+        changes: dict[str, Any] = {
+            "data_dir": data_dir,
+            "stored_knowledge": [(folder / path).resolve() for path in self.stored_knowledge],
+        }
+        for key, name in (("base", self.base), ("start_from", self.start_from)):
+            if name:
+                changes[key] = beside(folder, name)
+        if self.knowledge:
+            assertions = self.knowledge.conceptnet
+            changes["knowledge"] = self.knowledge.model_copy(
+                update={
+                    "model": beside(folder, self.knowledge.model),
+                    "conceptnet": assertions and data_dir / assertions,
+                }
+            )
+        return self.model_copy(update=changes)
 
-def load_recipe(
-    path: Path, data_dir: Path | None = None, workers: int | None = None, seed: int | None = None
-) -> Recipe:
-    """Read a recipe file. Its relative paths start at the file, and come back absolute."""
+
+def beside(folder: Path, model: str) -> str:
+    """The model's absolute path if it is a folder in `folder`, and otherwise its name."""
+    is_folder = model not in bundled_names() and (folder / model).is_dir()
+    return str((folder / model).resolve()) if is_folder else model
+
+
+def read_yaml(path: Path, extending: tuple[Path, ...] = ()) -> Any:
+    """A recipe's keys, over those of the recipe beside it that it `extends`."""
     try:
         values = yaml.safe_load(path.read_bytes())
     except OSError as error:
         raise SkillQGError(f"{path}: {error.strerror}") from None
     except yaml.YAMLError as error:
         raise SkillQGError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
-    recipe = Recipe.checked(values, str(path))
-    changes: dict[str, Any] = {"data_dir": (data_dir or path.parent / recipe.data_dir).resolve()}
-    for key, name in (("base", recipe.base), ("start_from", recipe.start_from)):
-        if name and name not in bundled_names() and (path.parent / name).is_dir():
-            changes[key] = str((path.parent / name).resolve())
+    if not isinstance(values, dict):
+        raise SkillQGError(f"{path}: a recipe is a mapping of keys to values")
+    if "extends" not in values:
+        return values
+    parent = path.parent / str(values.pop("extends"))
+    # In another folder, its relative paths would mean something else.
+    if parent.parent != path.parent or parent in (path, *extending):
+        raise SkillQGError(f"{path}: extends must name another recipe in the same folder")
+    return read_yaml(parent, (path, *extending)) | values
+
+
+def load_recipe(
+    path: Path, data_dir: Path | None = None, workers: int | None = None, seed: int | None = None
+) -> Recipe:
+    """Read a recipe file. Its relative paths start at the file, and come back absolute."""
+    recipe = Recipe.checked(read_yaml(path), str(path)).located(path.parent, data_dir)
+    return overridden(recipe, workers, seed)
+
+
+def overridden(recipe: Recipe, workers: int | None, seed: int | None) -> Recipe:
+    changes: dict[str, Any] = {}
     if workers is not None:
         changes["resources"] = Resources.checked({**dict(recipe.resources), "workers": workers})
     if seed is not None:

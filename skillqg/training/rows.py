@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from skillqg.datasets.example import Example
 from skillqg.engine.prompts import Prompt
+from skillqg.models.folder import Kind
 from skillqg.models.layouts import Layout, Tokens, load_layout
 from skillqg.models.tokenizer import Tokenizer
 from skillqg.skills import Skill
@@ -19,7 +20,7 @@ class Row(TypedDict):
     # A generator's decoder sequences, and the loss weight of each token but a sequence's first.
     sequences: Sequence[Sequence[int]]
     weights: Sequence[float]
-    # For a skill extractor, whether the passage has a question of each skill.
+    # For a classifier, whether the text has, or is, a question of each skill.
     labels: Sequence[bool]
 
 
@@ -45,7 +46,7 @@ def row_weight(row: Row) -> float:
 def make_rows(examples: Sequence[Example], plan: Plan) -> list[Row]:
     if plan.recipe.kind == "generator":
         return _generator_rows(examples, plan)
-    skills = skills_by_passage(examples)
+    skills = skills_by_text(examples, plan.recipe.kind)
     contexts = Tokenizer(plan.weights).encode_framed(list(skills), plan.recipe.max_passage_tokens)
     return [
         Row(context=context, sequences=[], weights=[], labels=[each in present for each in Skill])
@@ -53,11 +54,13 @@ def make_rows(examples: Sequence[Example], plan: Plan) -> list[Row]:
     ]
 
 
-def skills_by_passage(examples: Sequence[Example]) -> dict[str, set[Skill]]:
+def skills_by_text(examples: Sequence[Example], kind: Kind) -> dict[str, set[Skill]]:
+    """A skill extractor reads passages, and a question classifier reads questions."""
     skills = defaultdict(set)
     for example in examples:
         if example.answer:
-            skills[example.passage].add(example.skill)
+            text = example.passage if kind == "skill-extractor" else example.question
+            skills[text].add(example.skill)
     return skills
 
 
@@ -98,6 +101,7 @@ def _lessons(
     if "propose" in tasks and example.answer:
         yield layout.propose(passage, example.skill), example.answer, tasks["propose"]
     if "ask" in tasks and example.answer:
-        yield layout.ask(passage, example.answer, example.skill), example.question, tasks["ask"]
+        prompt = layout.ask(passage, example.answer, example.skill, example.knowledge)
+        yield prompt, example.question, tasks["ask"]
     if "answer" in tasks:
         yield layout.answer(passage, example.question), example.answer, tasks["answer"]

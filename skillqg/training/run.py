@@ -16,11 +16,12 @@ from filelock import FileLock, Timeout
 from skillqg.errors import SkillQGError, require_package
 from skillqg.models.folder import INFO_FILE
 from skillqg.ray_runtime import ray_session
+from skillqg.training.data import TrainingData
 from skillqg.training.finishing import finish_model
+from skillqg.training.informing import KNOWLEDGE_FILE, gather_knowledge
 from skillqg.training.plan import make_plan
-from skillqg.training.progress import following
+from skillqg.training.progress import append_line, following
 from skillqg.training.recipe import Recipe
-from skillqg.training.schedule import ordered_rows
 
 _RECIPE_FILE = "recipe.json"
 _LOG_FILE = "training.log"
@@ -34,23 +35,26 @@ def train(
     require_package("deepspeed", extra="train")
     output = output.resolve()
     plan = make_plan(recipe)
-    tables = {
-        "train": ordered_rows(recipe.train, plan),
-        "validation": ordered_rows(recipe.validation, plan),
-    }
-    steps = math.ceil(len(tables["train"]) / recipe.batch_size)
-    steps = min(steps, recipe.max_steps or steps)
+    data = TrainingData(plan)
+    tables = data.tables()
     with _claimed(output, _identity(recipe, tables)):
         if (output / INFO_FILE).exists():
             show(f"{output} already holds this recipe's finished model")
             return
+        log = output / _LOG_FILE
+        if recipe.knowledge:
+            file = output / KNOWLEDGE_FILE
+            tables = data.tables(gather_knowledge(data.examples, recipe, file, address, show))
+            append_line(log, f"the knowledge is in {file.name}")
+        steps = math.ceil(len(tables["train"]) / recipe.batch_size)
+        steps = min(steps, recipe.max_steps or steps)
         with (
             ray_session(address, recipe.resources.workers) as cluster,
-            following(output / _LOG_FILE, show),
+            following(log, show),
         ):
             from skillqg.training.fitting import fit
 
-            best, metrics = fit(plan, tables, steps, output / _LOG_FILE, cluster)
+            best, metrics = fit(plan, tables, steps, log, cluster)
         with tempfile.TemporaryDirectory(dir=output, prefix=".") as scratch:
             staged = Path(shutil.copytree(best, scratch, dirs_exist_ok=True))
             finish_model(staged, plan, tables["train"])
@@ -66,10 +70,16 @@ def _identity(recipe: Recipe, tables: Mapping[str, pa.Table]) -> dict[str, Any]:
     for table in tables.values():
         for batch in table.to_batches(1024):
             digest.update(json.dumps(batch.to_pydict()).encode())
-    settings = recipe.model_dump(mode="json", exclude={"data_dir", "resources"})
+    settings = recipe.model_dump(mode="json", exclude={"data_dir", "resources", "stored_knowledge"})
     # ZeRO's saved state is divided by worker and stage.
     layout = recipe.resources.model_dump(include={"workers", "zero_stage"})
     return settings | layout | {"data": digest.hexdigest()}
+
+
+def _with_defaults(identity: dict[str, Any]) -> dict[str, Any]:
+    """A stored identity, with the settings that recipes have gained since it was written."""
+    settings = {key: value for key, value in identity.items() if key in Recipe.model_fields}
+    return identity | Recipe.checked(settings, _RECIPE_FILE).model_dump(mode="json")
 
 
 @contextmanager
@@ -91,7 +101,7 @@ def _claimed(output: Path, identity: dict[str, Any]) -> Iterator[None]:
         log = output / _LOG_FILE
         # An attempt that failed before it began to train leaves nothing to protect.
         if record.exists() and log.exists() and log.stat().st_size:
-            earlier = json.loads(record.read_bytes())
+            earlier = _with_defaults(json.loads(record.read_bytes()))
             if changed := [key for key, value in identity.items() if earlier.get(key) != value]:
                 raise SkillQGError(
                     f"{output}: holds a run with other {', '.join(changed)}; "

@@ -6,10 +6,11 @@ workers make the same updates.
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
+from skillqg.datasets.example import Example
 from skillqg.datasets.sources import Source
 from skillqg.errors import SkillQGError
 from skillqg.training.plan import Plan
@@ -17,14 +18,14 @@ from skillqg.training.recipe import Recipe
 from skillqg.training.rows import ROW_SCHEMA, Row, make_rows, row_tokens
 
 
-def ordered_rows(sources: Sequence[Source], plan: Plan) -> pa.Table:
+def ordered_rows(sources: Iterable[tuple[Source, Sequence[Example]]], plan: Plan) -> pa.Table:
     """Every source's shuffled epochs, each source spread evenly over the whole run."""
     shuffler = random.Random(plan.recipe.seed)
     rows: list[Row] = []
     timed: list[tuple[float, int]] = []
-    for source in sources:
+    for source, examples in sources:
         first = len(rows)
-        rows += make_rows(source.read(plan.recipe.data_dir), plan)
+        rows += make_rows(examples, plan)
         own = range(first, len(rows))
         if not own:
             raise SkillQGError(f"{source.path}: holds no examples for this recipe's tasks")

@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 from skillqg.engine import search
 from skillqg.engine.batching import batches, runs_within
+from skillqg.engine.beams import Beams
 from skillqg.engine.engine import Engine
 from skillqg.engine.hardware import Precision, choose_precision
 from skillqg.engine.lanes import map_on_lanes
 from skillqg.engine.prompts import Prompt
-from skillqg.engine.search import Beams, Sampling
+from skillqg.engine.sampling import Sampling
 from skillqg.engine.shortlist import Shortlist
 from skillqg.errors import SkillQGError
 from tests.engine.test_parity import random_prompts

@@ -7,11 +7,11 @@ import pytest
 import torch
 
 from skillqg.engine import packing
+from skillqg.engine.beams import Beams
 from skillqg.engine.decoding import STEPS_PER_GROWTH
 from skillqg.engine.engine import Engine
 from skillqg.engine.hardware import Precision
 from skillqg.engine.prompts import Prompt
-from skillqg.engine.search import Beams
 from tests.tiny import END, VOCABULARY, random_model
 
 DEVICES = ["cpu", "cpu-padded", *(["cuda"] if torch.cuda.is_available() else [])]

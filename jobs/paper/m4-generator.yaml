@@ -1,0 +1,3 @@
+# Ablation M4: no knowledge.
+extends: full.yaml
+knowledge: null

@@ -1,0 +1,3 @@
+# The control for knowledge.yaml: the same steps on the same rows, without knowledge.
+extends: knowledge.yaml
+knowledge: null

@@ -1,0 +1,89 @@
+"""`evaluate`: gather every system's predictions, score them, report."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from skillqg.cli.display import printable, progress_bar
+from skillqg.cli.runs import Run
+from skillqg.datasets.sources import Source
+from skillqg.engine.hardware import choose_device
+from skillqg.errors import SkillQGError
+from skillqg.evaluation.catalogue import EvaluationTask, choose_metrics
+from skillqg.evaluation.predictions import job_for, predict, read_predictions
+from skillqg.evaluation.report import Report, make_report
+from skillqg.evaluation.saving import ReportFiles
+from skillqg.evaluation.tables import LEGEND, metric_table, question_word_tables
+from skillqg.export.output import OutputFile
+
+
+def print_report(report: Report) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 1000
+    for each in (*(metric_table(report, m) for m in report.metrics), *question_word_tables(report)):
+        table = Table(each.title, *each.header[1:], box=box.SIMPLE_HEAD, pad_edge=False)
+        for row in each.rows:
+            table.add_row(*map(printable, row))
+        console.print(table)
+    console.print(LEGEND)
+
+
+def _names(given: Sequence[str]) -> list[str]:
+    """Short names where they differ, and otherwise the systems as they were given."""
+    for names in ([Path(each).stem for each in given], list(given)):
+        if len(set(names)) == len(names):
+            return names
+    raise SkillQGError("a model or predictions file is named twice")
+
+
+def run_evaluate(
+    run: Run,
+    source: Source,
+    task: EvaluationTask,
+    models: Sequence[str],
+    files: Sequence[Path],
+    metric_names: Sequence[str],
+    output: Path | None,
+    overwrite: bool,
+) -> None:
+    metrics = choose_metrics(task, metric_names, choose_device(run.models.device))
+    # Nobody can be asked for the question whose answer is nothing.
+    examples = [e for e in source.read(Path()) if e.answer or task is EvaluationTask.ANSWER]
+    if not examples:
+        raise SkillQGError(f"{source.path}: holds no answered question")
+    job, names = job_for(task), _names([*models, *map(str, files)])
+    given = [read_predictions(file, task, examples) for file in files]
+    options = [run.models.model_copy(update={"model": model}) for model in models]
+    for each in options:
+        job.check(each)
+    reports = ReportFiles(output, overwrite) if output else None
+    folder = reports and reports.folder
+    kept = [
+        OutputFile(folder / f"predictions-{n}-{Path(model).name}.jsonl", overwrite)
+        if folder
+        else None
+        for n, model in enumerate(models, 1)
+    ]
+    made = []
+    for each, file in zip(options, kept, strict=True):
+        with progress_bar("rows", len(examples)) as advance:
+            rows = predict(task, examples, each, run.workers, run.address, advance)
+        if file:
+            file.write([rows])
+        made.append([row[job.new_column] or "" for row in rows])
+    report = make_report(
+        task,
+        source.title,
+        examples,
+        dict(zip(names, made + given, strict=True)),
+        metrics,
+        lambda label: print(f"scoring {label}", file=sys.stderr),
+    )
+    if reports:
+        reports.write(report)
+    print_report(report)

@@ -1,0 +1,31 @@
+"""Attention over all of a query's keys at once, or over two parts of them that are then joined.
+
+A decoder-only model reads its context and its own tokens in one softmax. Taking them as two parts
+lets every sequence over a context read one copy of it.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+# (queries, keys, values, additive mask), all [sequences, heads, length, ...]
+Attention = Callable[[Tensor, Tensor, Tensor, Tensor | None], Tensor]
+
+
+def attend_part(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scale: float
+) -> Tensor:
+    """The attended values in fp32, with one more feature: the log of the part's total weight."""
+    scores = (queries.float() * scale) @ keys.float().mT
+    if mask is not None:
+        scores += mask
+    peak = scores.amax(-1, keepdim=True)
+    weights = scores.sub_(peak).exp_()
+    total = weights.sum(-1, keepdim=True)
+    return torch.cat([(weights @ values.float()).div_(total), total.log().add_(peak)], dim=-1)
+
+
+def join_parts(first: Tensor, second: Tensor) -> Tensor:
+    share_of_second = (second[..., -1:] - first[..., -1:]).sigmoid_()
+    return torch.lerp(first[..., :-1], second[..., :-1], share_of_second)

@@ -1,0 +1,111 @@
+"""Every metric for every system, overall and by skill."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from skillqg.datasets.example import Example
+from skillqg.evaluation.bootstrap import Difference, Estimate, Resampled, resample
+from skillqg.evaluation.catalogue import SKILL_ACCURACY, EvaluationTask
+from skillqg.evaluation.metric import Array, Item, Metric
+from skillqg.skills import Skill
+from skillqg.text.words import QUESTION_WORDS, words
+
+OVERALL = "all"
+
+
+class SystemReport(BaseModel):
+    name: str
+    # By metric, and then by skill or "all".
+    scores: dict[str, dict[str, Estimate]] = {}
+    # Paired differences from the first system.
+    differences: dict[str, dict[str, Difference]] = {}
+    question_words: dict[str, int] = {}
+
+
+class Report(BaseModel):
+    format_version: Literal[1] = 1
+    task: EvaluationTask
+    data: str
+    # Reference rows, by skill or "all".
+    rows: dict[str, int]
+    systems: list[SystemReport]
+    # How often the classifier behind skill accuracy is right about the reference questions.
+    classifier_accuracy: dict[str, Estimate] = {}
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(self.systems[0].scores)
+
+
+def _items(task: EvaluationTask, examples: Sequence[Example], texts: Sequence[str]) -> list[Item]:
+    def references(example: Example) -> tuple[str, ...]:
+        if task is EvaluationTask.ASK:
+            return (example.question,)
+        return (example.answer, *example.other_answers)
+
+    return [
+        Item(example.passage, text.strip(), references(example), example.skill)
+        for example, text in zip(examples, texts, strict=True)
+    ]
+
+
+def _question_word(question: str) -> str:
+    return next((word for word in words(question) if word in QUESTION_WORDS), "other")
+
+
+def _resampled(
+    metric: Metric,
+    items: Sequence[Item],
+    statistics: Array,
+    groups: Mapping[str, Sequence[Example]],
+) -> dict[str, Resampled]:
+    found = {}
+    for group, examples in groups.items():
+        place = {passage: n for n, passage in enumerate({e.passage: 0 for e in examples})}
+        by_passage = np.zeros((len(place), statistics.shape[1]))
+        for item, row in zip(items, statistics, strict=True):
+            if group in (OVERALL, item.skill):
+                by_passage[place[item.passage]] += row
+        found[group] = resample(metric, by_passage)
+    return found
+
+
+def make_report(
+    task: EvaluationTask,
+    data: str,
+    examples: Sequence[Example],
+    predictions: Mapping[str, Sequence[str]],
+    metrics: Sequence[Metric],
+    announce: Callable[[str], None] = lambda _: None,
+) -> Report:
+    """`predictions` has each system's text for every example."""
+    groups: dict[str, Sequence[Example]] = {OVERALL: examples}
+    groups |= {str(s): own for s in Skill if (own := [e for e in examples if e.skill is s])}
+    items = [_items(task, examples, texts) for texts in predictions.values()]
+    systems = [SystemReport(name=name) for name in predictions]
+    rows = {group: len(own) for group, own in groups.items()}
+    report = Report(task=task, data=data, rows=rows, systems=systems)
+    for metric in metrics:
+        announce(metric.label)
+        scored = list(items)
+        if metric.label == SKILL_ACCURACY:
+            scored.append(_items(task, examples, [example.question for example in examples]))
+        statistics = metric.statistics([item for own in scored for item in own])
+        parts = np.split(statistics, np.cumsum([len(own) for own in scored[:-1]], dtype=int))
+        results = [_resampled(metric, *each, groups) for each in zip(scored, parts, strict=True)]
+        if metric.label == SKILL_ACCURACY:
+            report.classifier_accuracy = {g: each.estimate() for g, each in results.pop().items()}
+        for system, result in zip(report.systems, results, strict=True):
+            system.scores[metric.label] = {g: each.estimate() for g, each in result.items()}
+            if result is not results[0]:
+                system.differences[metric.label] = {
+                    g: result[g].minus(results[0][g]) for g in groups
+                }
+    if task is not EvaluationTask.ANSWER:
+        for system, texts in zip(report.systems, predictions.values(), strict=True):
+            system.question_words = dict(Counter(map(_question_word, texts)).most_common())
+    return report

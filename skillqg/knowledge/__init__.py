@@ -1,0 +1,1 @@
+"""Knowledge that goes beside a passage: elicited from GPT-2, or matched in ConceptNet."""
