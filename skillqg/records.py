@@ -52,6 +52,32 @@ class Question:
         return {**vars(self), "skill": str(self.skill)}
 
 
+def question_about(
+    passage: Passage,
+    question: str,
+    answer: str,
+    skill: Skill,
+    evidence: tuple[int, int],
+    score: float,
+    knowledge: str | None = None,
+) -> Question:
+    return Question(
+        id=stable_id(passage.id, question),
+        doc_id=passage.doc_id,
+        passage_id=passage.id,
+        passage=passage.text,
+        question=question,
+        answer=answer,
+        skill=skill,
+        evidence_start=evidence[0],
+        evidence_end=evidence[1],
+        score=round(score, 4),
+        location=passage.location,
+        metadata=passage.metadata,
+        knowledge=knowledge,
+    )
+
+
 # Whatever is not a number is text. `metadata` is JSON text, since users' columns vary by row.
 QUESTION_SCHEMA = pa.schema(
     (field.name, {int: pa.int64(), float: pa.float64()}.get(field.type, pa.string()))  # type: ignore[arg-type]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from skillqg.errors import SkillQGError
+from skillqg.text.words import words
 
 
 class Skill(StrEnum):
@@ -31,3 +32,11 @@ def parse_skills(names: str | Iterable[str] | None) -> tuple[Skill, ...]:
     if not chosen:
         raise SkillQGError(f"no skill was named; the skills are {', '.join(Skill)}")
     return tuple(skill for skill in Skill if skill in chosen)
+
+
+UNLABELLED_SKILLS = frozenset([Skill.REMEMBER, Skill.ANALYZE])
+
+
+def skill_of_unlabelled(question: str) -> Skill:
+    """Questions without skill labels are nearly all factoids, but for the why-questions."""
+    return Skill.ANALYZE if "why" in words(question) else Skill.REMEMBER

@@ -22,8 +22,9 @@ from skillqg.datasets.rows import read_rows
 from skillqg.datasets.sources import Source
 from skillqg.errors import SkillQGError
 from skillqg.evaluation.catalogue import EvaluationTask, choose_metrics
+from skillqg.evaluation.items import Prediction, pair_up
 from skillqg.evaluation.overlap import rouge_l
-from skillqg.evaluation.predictions import predict, read_predictions
+from skillqg.evaluation.predictions import predict, read_predictions, requests_for
 from skillqg.evaluation.report import Report, make_report
 from skillqg.evaluation.saving import ReportFiles
 from skillqg.export.output import OutputFile
@@ -89,11 +90,17 @@ class Augmentation:
     def _reader(self, arm: str) -> Path:
         return self._output / "readers" / _folder_name(arm)
 
-    def _answers(self, arm: str, examples: Sequence[Example]) -> list[str]:
+    def _answers(self, arm: str, examples: Sequence[Example]) -> list[Prediction]:
         file = self._reader(arm) / f"answers-{stable_id(examples)}.jsonl"
         if not file.exists():
             options = ModelOptions(model=str(self._reader(arm)), beams=1)
-            rows = predict(_ANSWER, examples, options, self._setup.workers, self._address)
+            rows = predict(
+                _ANSWER,
+                requests_for(_ANSWER, examples),
+                options,
+                self._setup.workers,
+                self._address,
+            )
             OutputFile(file).write([rows])
         return read_predictions(file, _ANSWER, examples)
 
@@ -101,9 +108,8 @@ class Augmentation:
         """From all of the validation split: training may read only a share of it."""
         whole = self._experiment.validation.model_copy(update={"share": 1.0})
         examples, scores = whole.read(self._setup.data_dir), defaultdict(list)
-        for example, answer in zip(examples, self._answers(arm, examples), strict=True):
-            references = (example.answer, *example.other_answers)
-            scores[example.skill].append(max(rouge_l(answer, each) for each in references))
+        for item in pair_up(_ANSWER, examples, self._answers(arm, examples)):
+            scores[item.skill].append(max(rouge_l(item.prediction, r) for r in item.references))
         return need_by_skill({skill: statistics.mean(each) for skill, each in scores.items()})
 
     def _pairs(self, arm: Arm) -> Path:

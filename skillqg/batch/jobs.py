@@ -8,12 +8,14 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from skillqg.corpus.documents import PASSAGE_COLUMNS
 from skillqg.corpus.tables import TableRow, find_column
+from skillqg.discourse.relations import Relation
+from skillqg.errors import SkillQGError
 from skillqg.knowledge.stored import knowledge_rows
 from skillqg.models.folder import KnowledgeSettings, ModelFolder, Task, open_model
 from skillqg.models.generator import AnswerRequest
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import Passage, Question, Row
-from skillqg.skills import Skill, parse_skill
+from skillqg.skills import UNLABELLED_SKILLS, Skill, parse_skill
 from skillqg.stages.pipeline import Pipeline
 from skillqg.stages.toolkit import folder_for
 from skillqg.tally import Tally
@@ -40,13 +42,20 @@ class Job(ABC, Generic[Item, Result]):
 @dataclass(frozen=True)
 class GenerateJob(Job[Passage, Question]):
     options: GenerateOptions
-    tasks = ("ask",)
+    tasks = ()
     shard_size = 16
 
     def check(self, options: ModelOptions) -> ModelFolder:
-        open_model(options.skill_model, "skill-extractor")
-        folder_for(options, "answer")
-        return super().check(options)
+        folder = super().check(options)
+        if "ask" in folder.info.tasks or not folder.asks_freely:
+            folder.require("ask")
+            open_model(options.skill_model, "skill-extractor")
+            folder_for(options, "answer")
+        elif UNLABELLED_SKILLS.isdisjoint(self.options.skills):
+            raise SkillQGError(f"{options.model}: asks only remember and analyze questions")
+        else:
+            folder_for(options, "ask").require("answer")
+        return folder
 
     def run(self, pipeline: Pipeline, shard: Sequence[Passage]) -> tuple[list[Question], Tally]:
         return pipeline.generate(shard, self.options)
@@ -62,6 +71,41 @@ class OvergenerateJob(Job[Passage, Row]):
         pairs = pipeline.overgenerate(shard, self.answers_per_passage)
         rows = [request._asdict() | {"question": question} for request, question in pairs]
         return rows, Tally(processed=len(shard))
+
+
+class FreeAskJob(Job[str, Row]):
+    """Passages to the questions of a model that is given no answer. Nothing is checked."""
+
+    tasks = ()
+    shard_size = 64
+
+    def check(self, options: ModelOptions) -> ModelFolder:
+        folder = super().check(options)
+        if not folder.asks_freely:
+            folder.require("ask-one", "ask-all")
+        return folder
+
+    def run(self, pipeline: Pipeline, shard: Sequence[str]) -> tuple[list[Row], Tally]:
+        found = pipeline.generator.ask_freely(shard, pipeline.options.beams)
+        rows = [
+            {"passage": passage, "question": question.text}
+            for passage, questions in zip(shard, found, strict=True)
+            for question in questions
+        ]
+        return rows, Tally(processed=len(shard))
+
+
+class WhyJob(Job[Relation | Passage, Question]):
+    tasks = ()
+    shard_size = 128
+
+    def run(
+        self, pipeline: Pipeline, shard: Sequence[Relation | Passage]
+    ) -> tuple[list[Question], Tally]:
+        # Its inflection tables take a second to import.
+        from skillqg.discourse.why import why_questions
+
+        return why_questions(shard)
 
 
 class ElicitRequest(NamedTuple):

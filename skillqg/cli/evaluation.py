@@ -10,15 +10,14 @@ from rich.table import Table
 
 from skillqg.cli.display import printable, progress_bar
 from skillqg.cli.runs import Run
-from skillqg.datasets.sources import Source
 from skillqg.engine.hardware import choose_device
 from skillqg.errors import SkillQGError
-from skillqg.evaluation.catalogue import EvaluationTask, choose_metrics
-from skillqg.evaluation.predictions import job_for, predict, read_predictions
+from skillqg.evaluation.catalogue import choose_metrics
+from skillqg.evaluation.predictions import job_for, predict, predictions_in, requests_for
+from skillqg.evaluation.references import References
 from skillqg.evaluation.report import Report, make_report
 from skillqg.evaluation.saving import ReportFiles
 from skillqg.evaluation.tables import LEGEND, metric_table, question_word_tables
-from skillqg.export.output import OutputFile
 
 
 def print_report(report: Report) -> None:
@@ -43,43 +42,30 @@ def _names(given: Sequence[str]) -> list[str]:
 
 def run_evaluate(
     run: Run,
-    source: Source,
-    task: EvaluationTask,
+    references: References,
     models: Sequence[str],
     files: Sequence[Path],
     metric_names: Sequence[str],
-    output: Path | None,
-    overwrite: bool,
+    reports: ReportFiles | None,
 ) -> None:
+    task, names = references.task, _names([*models, *map(str, files)])
     metrics = choose_metrics(task, metric_names, choose_device(run.models.device))
-    # Nobody can be asked for the question whose answer is nothing.
-    examples = [e for e in source.read(Path()) if e.answer or task is EvaluationTask.ANSWER]
-    if not examples:
-        raise SkillQGError(f"{source.path}: holds no answered question")
-    job, names = job_for(task), _names([*models, *map(str, files)])
-    given = [read_predictions(file, task, examples) for file in files]
+    given = [references.read(file) for file in files]
     options = [run.models.model_copy(update={"model": model}) for model in models]
     for each in options:
-        job.check(each)
-    reports = ReportFiles(output, overwrite) if output else None
-    folder = reports and reports.folder
-    kept = [
-        OutputFile(folder / f"predictions-{n}-{Path(model).name}.jsonl", overwrite)
-        if folder
-        else None
-        for n, model in enumerate(models, 1)
-    ]
-    made = []
+        job_for(task).check(each)
+    kept = [reports and reports.predictions_file(*each) for each in enumerate(models, 1)]
+    requests, made = requests_for(task, references.examples), []
     for each, file in zip(options, kept, strict=True):
-        with progress_bar("rows", len(examples)) as advance:
-            rows = predict(task, examples, each, run.workers, run.address, advance)
+        with progress_bar("rows", len(requests)) as advance:
+            rows = predict(task, requests, each, run.workers, run.address, advance)
         if file:
             file.write([rows])
-        made.append([row[job.new_column] or "" for row in rows])
+        made.append(predictions_in(rows, task))
     report = make_report(
         task,
-        source.title,
-        examples,
+        references.title,
+        references.examples,
         dict(zip(names, made + given, strict=True)),
         metrics,
         lambda label: print(f"scoring {label}", file=sys.stderr),

@@ -156,19 +156,50 @@ def elicit(
 
 
 @app.command()
+def why(
+    inputs: Annotated[
+        list[Path], Argument(help="Treebank folders or files, or text as generate takes it.")
+    ],
+    output: OutputOrPrint = None,
+    relations: Annotated[
+        list[str] | None, Option(help="Any of explicit,implicit,altlex. Default: all.")
+    ] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+    address: Address = None,
+) -> None:
+    """Write why-questions by rule, about a treebank's causal relations or those found in text."""
+    from skillqg.cli.runs import Corpus, Run, run_why
+    from skillqg.discourse.relations import Signal
+    from skillqg.options import ModelOptions
+    from skillqg.settings import one_of
+
+    signals = [Signal(one_of("relation", each, list(Signal))) for each in listed(relations)]
+    run = Run(ModelOptions(device="cpu"), output, overwrite, workers, address)
+    run_why(run, Corpus(inputs, text_column, id_column), signals or list(Signal))
+
+
+@app.command()
 def evaluate(
     data: Annotated[
         Path, Argument(help="References: a table, a SQuAD file, or FairytaleQA's folder.")
     ],
-    task: Annotated[str, Option(help="ask or answer.")] = "ask",
+    task: Annotated[
+        str, Option(help="ask, answer, or questions: asking without an answer.")
+    ] = "ask",
     model: Annotated[
-        list[str] | None, Option(help="A model to score; repeat it to compare. Default: default.")
+        list[str] | None, Option(help="A model to score; repeat it to compare.")
     ] = None,
     predictions: Annotated[
         list[Path] | None, Option(help="A file of any system's predictions; may be repeated.")
     ] = None,
     metrics: Annotated[
         list[str] | None, Option(help="Names, separated by commas. Default: all of the task's.")
+    ] = None,
+    sample: Annotated[
+        int | None, Option(min=1, help="Score a fixed random sample of this many passages.")
     ] = None,
     split: Annotated[str, Option(help="Of a data set that has splits.")] = "test",
     output: Annotated[
@@ -189,19 +220,21 @@ def evaluate(
     from skillqg.cli.runs import Run
     from skillqg.datasets.sources import Source
     from skillqg.evaluation.catalogue import EvaluationTask
+    from skillqg.evaluation.references import References
+    from skillqg.evaluation.saving import ReportFiles
     from skillqg.options import ModelOptions
     from skillqg.settings import one_of
 
     options = ModelOptions.checked(dict(beams=beams, seed=seed, device=device, precision=precision))
+    chosen = EvaluationTask(one_of("task", task, list(EvaluationTask)))
+    usual = "discourse" if chosen is EvaluationTask.QUESTIONS else defaults.MODEL
     run_evaluate(
         Run(options, None, overwrite, workers, address),
-        Source.at(data, split),
-        EvaluationTask(one_of("task", task, list(EvaluationTask))),
-        model or ([] if predictions else [defaults.MODEL]),
+        References(Source.at(data, split), chosen, sample),
+        model or ([] if predictions else [usual]),
         predictions or [],
         listed(metrics),
-        output,
-        overwrite,
+        ReportFiles(output, overwrite) if output else None,
     )
 
 

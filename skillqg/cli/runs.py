@@ -16,6 +16,7 @@ from skillqg.batch.jobs import (
     Item,
     Job,
     Result,
+    WhyJob,
 )
 from skillqg.batch.placement import run_job
 from skillqg.batch.sharding import Items
@@ -23,6 +24,8 @@ from skillqg.cli.display import progress_bar, question_lines, summary_lines
 from skillqg.corpus.documents import PASSAGE_COLUMNS, read_documents
 from skillqg.corpus.passages import cut_passages
 from skillqg.corpus.tables import read_table
+from skillqg.discourse.reading import read_for_why
+from skillqg.discourse.relations import Signal
 from skillqg.engine.memory import keep_freed_memory
 from skillqg.errors import SkillQGError
 from skillqg.export.output import OutputFile
@@ -99,15 +102,42 @@ class Corpus:
         for passage in cut_passages(documents, count, model.info.max_passage_tokens, tally):
             yield passage
         if passage is None:
-            reasons = ", ".join(+tally.skipped) or "no rows"
-            nothing = f"{', '.join(map(str, self.inputs[:3]))}: no text to ask about ({reasons})"
-            raise SkillQGError(tally.problems[0] if tally.problems else nothing)
+            raise self.nothing_usable(tally)
+
+    def nothing_usable(self, tally: Tally) -> SkillQGError:
+        reasons = ", ".join(+tally.skipped) or "no rows"
+        nothing = f"{', '.join(map(str, self.inputs[:3]))}: no text to ask about ({reasons})"
+        return SkillQGError(tally.problems[0] if tally.problems else nothing)
 
 
 def run_generate(run: Run, corpus: Corpus, options: GenerateOptions) -> None:
     job = GenerateJob(options)
     with spooled(corpus.passages(job.check(run.models), run.tally)) as passages:
         run.deliver(run.results(job, passages, "passages"), "passage(s)")
+
+
+def run_why(run: Run, corpus: Corpus, signals: Sequence[Signal]) -> None:
+    job, tally, columns = WhyJob(), run.tally, (corpus.text_column, corpus.id_column)
+    seen: set[str] = set()
+
+    def distinct(batch: Sequence[Question]) -> Iterator[Question]:
+        """Several causes of one effect give one question, and so one id."""
+        for question in batch:
+            if question.id in seen:
+                tally.dropped["repeat"] += 1
+            else:
+                seen.add(question.id)
+                tally.kept[str(question.skill)] += 1
+                yield question
+
+    with spooled(
+        read_for_why(corpus.inputs, signals, job.check(run.models), tally, columns)
+    ) as items:
+        if not items:
+            raise corpus.nothing_usable(tally)
+        unit = "relation(s) or passage(s)"
+        with closing(run.results(job, items, unit)) as batches:
+            run.deliver((list(distinct(batch)) for batch in batches), unit)
 
 
 def run_elicit(

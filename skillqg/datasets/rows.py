@@ -6,20 +6,18 @@ from typing import Any, Literal
 
 from skillqg.corpus.documents import PASSAGE_COLUMNS
 from skillqg.corpus.tables import Names, TableRow, read_table
-from skillqg.datasets.example import Example, skill_of_unlabelled
+from skillqg.datasets.example import Example
 from skillqg.errors import SkillQGError, require_package
-from skillqg.skills import parse_skill
+from skillqg.skills import parse_skill, skill_of_unlabelled
 
 Columns = dict[Literal["passage", "question", "answer", "skill"], str]
 
 
 def read_rows(path: Path, columns: Columns) -> Iterator[Example]:
-    return _examples(read_table(path, _passage_names(columns)), columns)
+    return examples_of(read_table(path, _passage_names(columns)), columns)
 
 
-def read_huggingface(
-    name: str, subset: str | None, split: str, columns: Columns
-) -> Iterator[Example]:
+def huggingface_rows(name: str, subset: str | None, split: str) -> Iterator[TableRow]:
     """`name` is a data set on the Hub, a folder of data files, or a `save_to_disk` folder."""
     require_package("datasets", extra="train")
     import datasets
@@ -33,9 +31,7 @@ def read_huggingface(
     except (OSError, ValueError, KeyError) as error:
         cause = str(error).splitlines()[0]
         raise SkillQGError(f"{name}: cannot load the split {split!r}: {cause}") from error
-    return _examples(
-        (TableRow(f"{name}, row {n}", n, row) for n, row in enumerate(rows, 1)), columns
-    )
+    return (TableRow(f"{name}, row {n}", n, row) for n, row in enumerate(rows, 1))
 
 
 def _passage_names(columns: Columns) -> Names:
@@ -51,7 +47,7 @@ def _first_answer(value: Any) -> Any:
     return value
 
 
-def _examples(rows: Iterable[TableRow], columns: Columns) -> Iterator[Example]:
+def examples_of(rows: Iterable[TableRow], columns: Columns) -> Iterator[Example]:
     answer_names = [columns["answer"]] if "answer" in columns else ["answer", "answers"]
     for row in rows:
         if row.is_blank():

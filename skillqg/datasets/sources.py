@@ -7,11 +7,13 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from skillqg.corpus.tables import read_column
+from skillqg.corpus.tables import read_column, read_table
+from skillqg.datasets.eli5 import read_eli5
 from skillqg.datasets.example import Example
 from skillqg.datasets.fairytaleqa import read_fairytaleqa
-from skillqg.datasets.rows import Columns, read_huggingface, read_rows
+from skillqg.datasets.rows import Columns, examples_of, huggingface_rows, read_rows
 from skillqg.datasets.squad import read_squad
+from skillqg.discourse.relations import Signal
 from skillqg.errors import SkillQGError
 from skillqg.settings import Settings
 from skillqg.text.words import words
@@ -25,7 +27,7 @@ class Exclusion(Settings):
 
 
 class Source(Settings):
-    format: Literal["fairytaleqa", "squad", "huggingface", "rows"]
+    format: Literal["fairytaleqa", "squad", "huggingface", "rows", "eli5", "why"]
     path: str
     split: str = "train"
     # A Hugging Face data set's configuration name.
@@ -37,6 +39,9 @@ class Source(Settings):
     # The part of the passages that is read at all. A smaller share lies within a larger one.
     share: float = Field(1.0, gt=0, le=1)
     exclude: Exclusion | None = None
+    # For `why`: the relations to ask about, and N to hold out every Nth document in name order.
+    relations: tuple[Signal, ...] = tuple(Signal)
+    without_every: int | None = Field(None, ge=2)
 
     @classmethod
     def at(cls, path: Path, split: str) -> Self:
@@ -75,11 +80,20 @@ class Source(Settings):
         return examples
 
     def _read(self, path: Path) -> Iterable[Example]:
-        if self.format == "huggingface":
-            name = str(path) if path.exists() else self.path
-            return read_huggingface(name, self.subset, self.split, self.columns)
+        if self.format == "huggingface" or (self.format == "eli5" and not path.suffix):
+            rows = huggingface_rows(
+                str(path) if path.exists() else self.path, self.subset, self.split
+            )
+            return read_eli5(rows) if self.format == "eli5" else examples_of(rows, self.columns)
         if not path.exists():
             raise SkillQGError(f"{path}: not found; name the folder that holds it with --data-dir")
+        if self.format == "eli5":
+            return read_eli5(read_table(path, ["question"]))
+        if self.format == "why":
+            # Its inflection tables take a second to import.
+            from skillqg.datasets.causal import read_why
+
+            return read_why(path, self.relations, self.without_every)
         if self.format == "fairytaleqa":
             return read_fairytaleqa(path, self.split)
         return read_squad(path) if self.format == "squad" else read_rows(path, self.columns)

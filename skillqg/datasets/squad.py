@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from skillqg.datasets.example import Example, skill_of_unlabelled
+from skillqg.datasets.example import Example
 from skillqg.errors import SkillQGError
+from skillqg.skills import skill_of_unlabelled
 
 
 def read_squad(file: Path) -> Iterator[Example]:

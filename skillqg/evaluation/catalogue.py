@@ -8,6 +8,7 @@ import torch
 
 from skillqg.errors import SkillQGError
 from skillqg.evaluation import learned, overlap
+from skillqg.evaluation.meteor import meteor, wordnet
 from skillqg.evaluation.metric import Metric, mean_of, mean_of_best
 from skillqg.settings import suggestion
 
@@ -17,6 +18,7 @@ SKILL_ACCURACY = "Skill accuracy"
 class EvaluationTask(StrEnum):
     ASK = "ask"
     ANSWER = "answer"
+    QUESTIONS = "questions"
 
 
 def _key(name: str) -> str:
@@ -43,10 +45,19 @@ def choose_metrics(
             mean_of_best("F1", overlap.word_f1),
             mean_of_best("Exact match", overlap.exact_match),
         ],
+        EvaluationTask.QUESTIONS: [
+            *map(overlap.corpus_bleu, (1, 2, 3, 4)),
+            rouge,
+            mean_of_best("METEOR", meteor),
+        ],
     }[task]
     by_key = {_key(metric.label): metric for metric in available}
     for name in names:
         if _key(name) not in by_key:
             known = [metric.label.lower().replace(" ", "-") for metric in available]
             raise SkillQGError(f"{task} has no metric {name!r}; {suggestion(name.lower(), known)}")
-    return [metric for key, metric in by_key.items() if not names or key in map(_key, names)]
+    chosen = {key: metric for key, metric in by_key.items() if not names or key in map(_key, names)}
+    if "meteor" in chosen:
+        # Its absence should stop the run before any model has worked.
+        wordnet()
+    return list(chosen.values())

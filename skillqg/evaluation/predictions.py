@@ -1,11 +1,12 @@
 """A system's predictions: made by a model, or read from anyone's file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from skillqg.batch.jobs import AnswerJob, AskJob, RowJob
+from skillqg.batch.jobs import AnswerJob, AskJob, FreeAskJob, Job, RowJob, RowRequest
 from skillqg.batch.placement import run_job
 from skillqg.corpus.documents import PASSAGE_COLUMNS
 from skillqg.corpus.files import TABLE_SUFFIXES, TEXT_SUFFIX, read_text, require_suffix
@@ -13,42 +14,74 @@ from skillqg.corpus.tables import TableRow, find_column, read_table
 from skillqg.datasets.example import Example
 from skillqg.errors import SkillQGError
 from skillqg.evaluation.catalogue import EvaluationTask
+from skillqg.evaluation.items import Prediction
 from skillqg.options import ModelOptions
 from skillqg.records import Row
 from skillqg.text.words import words
 
+_ROW_JOBS: dict[EvaluationTask, RowJob] = {
+    EvaluationTask.ASK: AskJob(),
+    EvaluationTask.ANSWER: AnswerJob(),
+}
 
-def job_for(task: EvaluationTask) -> RowJob:
-    return AskJob() if task is EvaluationTask.ASK else AnswerJob()
+
+def job_for(task: EvaluationTask) -> Job[Any, Row]:
+    return _ROW_JOBS.get(task, FreeAskJob())
 
 
-def _inputs(example: Example, job: RowJob) -> Row:
-    """What a system may see of an example."""
-    given = getattr(example, job.given_column)
-    return {"passage": example.passage, job.given_column: given, "skill": str(example.skill)}
+def requests_for(task: EvaluationTask, examples: Sequence[Example]) -> Sequence[RowRequest | str]:
+    """What a system may see of the examples."""
+    if (job := _ROW_JOBS.get(task)) is None:
+        return list({example.passage: 0 for example in examples})
+    columns = ("passage", job.given_column, "skill")
+    return [
+        job.request(TableRow("", number, {name: str(getattr(each, name)) for name in columns}))
+        for number, each in enumerate(examples, 1)
+    ]
 
 
 def predict(
     task: EvaluationTask,
-    examples: Sequence[Example],
+    requests: Sequence[RowRequest | str],
     options: ModelOptions,
     workers: int | None = None,
     address: str | None = None,
     advance: Callable[[int], None] = lambda _: None,
 ) -> list[Row]:
-    """Each example's inputs and prediction, in the form that `read_predictions` takes."""
-    job, rows = job_for(task), list[Row]()
-    requests = [job.request(TableRow("", n, _inputs(e, job))) for n, e in enumerate(examples, 1)]
-    with closing(run_job(job, options, requests, workers, address)) as results:
+    """Inputs and predictions, in the form that `read_predictions` takes."""
+    rows: list[Row] = []
+    with closing(run_job(job_for(task), options, requests, workers, address)) as results:
         for found, tally in results:
             rows += found
             advance(tally.processed)
     return rows
 
 
-def read_predictions(path: Path, task: EvaluationTask, examples: Sequence[Example]) -> list[str]:
+def predictions_in(rows: Sequence[Row], task: EvaluationTask) -> list[Prediction]:
+    column = "answer" if task is EvaluationTask.ANSWER else "question"
+    return [Prediction(row["passage"], row[column] or "") for row in rows]
+
+
+def read_predictions(
+    path: Path, task: EvaluationTask, examples: Sequence[Example]
+) -> list[Prediction]:
+    if (job := _ROW_JOBS.get(task)) is None:
+        return list(_read_questions(path, examples))
+    texts = _read_one_each(path, job, examples)
+    return [Prediction(each.passage, text) for each, text in zip(examples, texts, strict=True)]
+
+
+def _read_questions(path: Path, examples: Sequence[Example]) -> Iterator[Prediction]:
+    known = {tuple(words(passage)): passage for passage in {e.passage: 0 for e in examples}}
+    for row in read_table(path, PASSAGE_COLUMNS):
+        if not row.is_blank():
+            if (passage := known.get(tuple(words(row.text(PASSAGE_COLUMNS))))) is None:
+                raise SkillQGError(f"{row.place}: the data does not have this passage")
+            yield Prediction(passage, row.text(["prediction", "question"]).strip())
+
+
+def _read_one_each(path: Path, job: RowJob, examples: Sequence[Example]) -> list[str]:
     """In the order of `examples`. Rows that repeat the inputs may come in any order."""
-    job = job_for(task)
     if require_suffix(path, (TEXT_SUFFIX, *TABLE_SUFFIXES)) == TEXT_SUFFIX:
         lines = read_text(path).split("\n")
         # Empty lines are empty predictions, but for those that pad the end of the file.

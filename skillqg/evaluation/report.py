@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from skillqg.datasets.example import Example
 from skillqg.evaluation.bootstrap import Difference, Estimate, Resampled, resample
 from skillqg.evaluation.catalogue import SKILL_ACCURACY, EvaluationTask
+from skillqg.evaluation.items import Prediction, pair_up
 from skillqg.evaluation.metric import Array, Item, Metric
 from skillqg.skills import Skill
 from skillqg.text.words import QUESTION_WORDS, words
@@ -19,6 +20,9 @@ OVERALL = "all"
 
 class SystemReport(BaseModel):
     name: str
+    # They differ where questions are matched: those left over are not scored.
+    predictions: int = 0
+    scored: int = 0
     # By metric, and then by skill or "all".
     scores: dict[str, dict[str, Estimate]] = {}
     # Paired differences from the first system.
@@ -39,18 +43,6 @@ class Report(BaseModel):
     @property
     def metrics(self) -> list[str]:
         return list(self.systems[0].scores)
-
-
-def _items(task: EvaluationTask, examples: Sequence[Example], texts: Sequence[str]) -> list[Item]:
-    def references(example: Example) -> tuple[str, ...]:
-        if task is EvaluationTask.ASK:
-            return (example.question,)
-        return (example.answer, *example.other_answers)
-
-    return [
-        Item(example.passage, text.strip(), references(example), example.skill)
-        for example, text in zip(examples, texts, strict=True)
-    ]
 
 
 def _question_word(question: str) -> str:
@@ -78,14 +70,13 @@ def make_report(
     task: EvaluationTask,
     data: str,
     examples: Sequence[Example],
-    predictions: Mapping[str, Sequence[str]],
+    predictions: Mapping[str, Sequence[Prediction]],
     metrics: Sequence[Metric],
     announce: Callable[[str], None] = lambda _: None,
 ) -> Report:
-    """`predictions` has each system's text for every example."""
     groups: dict[str, Sequence[Example]] = {OVERALL: examples}
     groups |= {str(s): own for s in Skill if (own := [e for e in examples if e.skill is s])}
-    items = [_items(task, examples, texts) for texts in predictions.values()]
+    items = [pair_up(task, examples, own) for own in predictions.values()]
     systems = [SystemReport(name=name) for name in predictions]
     rows = {group: len(own) for group, own in groups.items()}
     report = Report(task=task, data=data, rows=rows, systems=systems)
@@ -93,7 +84,9 @@ def make_report(
         announce(metric.label)
         scored = list(items)
         if metric.label == SKILL_ACCURACY:
-            scored.append(_items(task, examples, [example.question for example in examples]))
+            scored.append(
+                pair_up(task, examples, [Prediction(e.passage, e.question) for e in examples])
+            )
         statistics = metric.statistics([item for own in scored for item in own])
         parts = np.split(statistics, np.cumsum([len(own) for own in scored[:-1]], dtype=int))
         results = [_resampled(metric, *each, groups) for each in zip(scored, parts, strict=True)]
@@ -105,7 +98,9 @@ def make_report(
                 system.differences[metric.label] = {
                     g: result[g].minus(results[0][g]) for g in groups
                 }
-    if task is not EvaluationTask.ANSWER:
-        for system, texts in zip(report.systems, predictions.values(), strict=True):
-            system.question_words = dict(Counter(map(_question_word, texts)).most_common())
+    for system, own, scored in zip(report.systems, predictions.values(), items, strict=True):
+        system.predictions, system.scored = len(own), len(scored)
+        if task is not EvaluationTask.ANSWER:
+            counts = Counter(_question_word(each.text) for each in own)
+            system.question_words = dict(counts.most_common())
     return report

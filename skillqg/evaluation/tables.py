@@ -40,6 +40,15 @@ def metric_table(report: Report, metric: str) -> Table:
 def question_word_tables(report: Report) -> Iterator[Table]:
     """One table, or none where the predictions are not questions."""
     found = list({word: 0 for system in report.systems for word in system.question_words})
-    rows = [[s.name, *(f"{s.question_words.get(w, 0):,}" for w in found)] for s in report.systems]
+    rows = [
+        [
+            s.name,
+            *(
+                f"{n:,}"
+                for n in (s.predictions, s.scored, *(s.question_words.get(w, 0) for w in found))
+            ),
+        ]
+        for s in report.systems
+    ]
     if found:
-        yield Table("Question words", ["", *found], rows)
+        yield Table("Questions", ["", "all", "scored", *found], rows)

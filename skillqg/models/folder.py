@@ -16,7 +16,8 @@ BUNDLED = Path(__file__).parent / "bundled"
 
 Kind = Literal["generator", "skill-extractor", "question-classifier"]
 LayoutName = Literal["encode-once", "paper", "concat-only", "symbol-only", "prompt-only"]
-Task = Literal["propose", "ask", "answer"]
+# The last two ask without an answer: one question for a passage at a time, or all in a row.
+Task = Literal["propose", "ask", "answer", "ask-one", "ask-all"]
 
 
 class KnowledgeSettings(Settings):
@@ -58,6 +59,10 @@ class ModelFolder:
     def weights(self) -> str:
         """The Hugging Face name or folder that holds the whole weights and the tokenizer."""
         return self.info.base or str(self.path)
+
+    @property
+    def asks_freely(self) -> bool:
+        return not {"ask-one", "ask-all"}.isdisjoint(self.info.tasks)
 
     def require(self, *tasks: Task) -> None:
         if missing := [task for task in tasks if task not in self.info.tasks]:

@@ -1,4 +1,4 @@
-"""A trained generator: text in, text out, for its three tasks."""
+"""A trained generator: text in, text out, for each of its tasks."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,11 +12,12 @@ from skillqg.engine.hardware import Precision
 from skillqg.engine.prompts import Prompt
 from skillqg.engine.sampling import Sampling
 from skillqg.models.folder import ModelFolder
-from skillqg.models.layouts import Tokens, load_layout
+from skillqg.models.layouts import MAX_SERIES_TOKENS, Tokens, load_layout
 from skillqg.models.pretrained import load_merged
 from skillqg.models.tokenizer import Text
 from skillqg.models.vocabulary import capitalized_tokens, load_shortlist
 from skillqg.skills import Skill
+from skillqg.text.words import words
 
 # Over 99% of FairytaleQA's questions and answers are shorter.
 MAX_NEW_TOKENS = 48
@@ -33,6 +34,16 @@ class AskRequest(NamedTuple):
 class AnswerRequest(NamedTuple):
     passage: str
     question: str
+
+
+def split_questions(beams: Sequence[Text]) -> list[Text]:
+    distinct: dict[tuple[str, ...], Text] = {}
+    for beam in beams:
+        # What follows the last question mark is unfinished.
+        for question in beam.text.split("?")[:-1]:
+            if key := tuple(words(question)):
+                distinct.setdefault(key, beam._replace(text=f"{question.strip()}?", complete=True))
+    return list(distinct.values())
 
 
 class Generator:
@@ -76,6 +87,14 @@ class Generator:
         """Every beam's question, likeliest first."""
         search = Beams(beams, max_tokens=MAX_NEW_TOKENS, min_tokens=2)
         return self._generate(self.ask_prompts(requests), search)
+
+    def ask_freely(self, passages: Sequence[str], beams: int) -> list[list[Text]]:
+        """The finished, distinct questions of all beams. Each has its beam's likelihood."""
+        many = "ask-all" in self.folder.info.tasks
+        encoded = self._passages([(passage, "") for passage in passages])
+        search = Beams(beams, max_tokens=MAX_SERIES_TOKENS, min_tokens=2)
+        found = self._generate([self.layout.ask_freely(each, many) for each in encoded], search)
+        return list(map(split_questions, found))
 
     def answer(self, requests: Sequence[AnswerRequest], beams: int) -> list[list[Text]]:
         """Every beam's answer, likeliest first. An empty one is a refusal."""

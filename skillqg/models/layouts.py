@@ -18,6 +18,8 @@ Tokens = tuple[int, ...]
 # A question or an answer is cut here when it is part of a prompt or a training target.
 MAX_FIELD_TOKENS = 128
 MAX_KNOWLEDGE_TOKENS = 128
+# A passage's questions in a row, as Binte et al. (2024) limit them.
+MAX_SERIES_TOKENS = 64
 
 
 class Layout(ABC):
@@ -49,6 +51,9 @@ class Layout(ABC):
     @abstractmethod
     def answer(self, passage: Tokens, question: str) -> Prompt: ...
 
+    @abstractmethod
+    def ask_freely(self, passage: Tokens, many: bool) -> Prompt: ...
+
 
 class EncodeOnce(Layout):
     """The encoder sees only the passage, so one pass serves all of its tasks.
@@ -69,6 +74,9 @@ class EncodeOnce(Layout):
     def answer(self, passage: Tokens, question: str) -> Prompt:
         task = self._cue("Question") + self.field(question) + self._cue("Answer")
         return self._prompt(passage, task)
+
+    def ask_freely(self, passage: Tokens, many: bool) -> Prompt:
+        return self._prompt(passage, self._cue("Questions:" if many else "Ask:"))
 
 
 class Cues(NamedTuple):
@@ -120,6 +128,9 @@ class Paper(Layout):
     def answer(self, passage: Tokens, question: str) -> Prompt:
         task = self._given(self._cues.question, question)
         return self._prompt(passage, task, "Answer the question:")
+
+    def ask_freely(self, passage: Tokens, many: bool) -> Prompt:
+        return self._prompt(passage, (), "Ask questions:" if many else "Ask a question:")
 
 
 def load_layout(name: LayoutName, weights: str) -> Layout:

@@ -7,6 +7,8 @@ from itertools import pairwise
 from skillqg.skills import Skill
 from skillqg.text.sentences import sentence_spans
 from skillqg.text.words import (
+    AUXILIARY_WORDS,
+    CANNOT_END,
     FUNCTION_WORDS,
     QUESTION_WORDS,
     WORD,
@@ -18,13 +20,9 @@ from skillqg.text.words import (
     words,
 )
 
-_AUXILIARIES = frozenset(
-    "is are was were do does did has have had can could will would should may might must".split()
-)
-_CANNOT_END = frozenset("a an the and or but because his their its".split())
 _CANNOT_END_ANSWER = (
-    _CANNOT_END
-    | _AUXILIARIES
+    CANNOT_END
+    | AUXILIARY_WORDS
     | QUESTION_WORDS
     | frozenset("as at by for from he if into not of she so than that they to with".split())
 )
@@ -82,9 +80,9 @@ def fits_skill(question: str, skill: Skill) -> bool:
 
 def is_well_formed(question: str) -> bool:
     found = words(question)
-    if not _FEWEST_WORDS <= len(found) <= _MOST_WORDS or found[-1] in _CANNOT_END:
+    if not _FEWEST_WORDS <= len(found) <= _MOST_WORDS or found[-1] in CANNOT_END:
         return False
-    asks = found[0] in _AUXILIARIES or not QUESTION_WORDS.isdisjoint(found)
+    asks = found[0] in AUXILIARY_WORDS or not QUESTION_WORDS.isdisjoint(found)
     punctuated = question.rstrip("\"'").endswith("?") and question.count("?") == 1
     balanced = question.count('"') % 2 == 0 and question.count("(") == question.count(")")
     return asks and punctuated and balanced and "\ufffd" not in question and not _stutters(found)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from skillqg.models.generator import AnswerRequest, AskRequest
 from skillqg.options import GenerateOptions
-from skillqg.records import Passage, Question, stable_id
+from skillqg.records import Passage, Question, question_about
 from skillqg.skills import Skill
 from skillqg.stages.answers import answer_source, drop_repeated_answers
 from skillqg.stages.candidate import Candidate, alive
@@ -13,6 +13,7 @@ from skillqg.stages.questions import ask_questions, best_questions, by_consensus
 from skillqg.stages.select import select
 from skillqg.stages.skills import allot, choose_skills, draw
 from skillqg.stages.toolkit import Toolkit
+from skillqg.stages.unprompted import ask_unprompted, supply_answers
 from skillqg.stages.verify import verify
 from skillqg.tally import Tally
 from skillqg.text.locate import as_written
@@ -43,6 +44,11 @@ class Pipeline(Toolkit):
         self, passages: Sequence[Passage], options: GenerateOptions
     ) -> list[list[Candidate]]:
         """Every attempt on each passage, verified or dropped."""
+        if "ask" not in self.generator.folder.info.tasks:
+            asked = ask_unprompted(self.generator, passages, options.skills, self.options.beams)
+            everything = alive(each for own in asked for each in own)
+            supply_answers(self.able_to("ask"), everything, options.min_score)
+            return asked
         mixes = choose_skills(self, passages, options.skills)
         find_answers = answer_source(self.generator, passages, self.options.seed)
         inform = informer(self)
@@ -98,20 +104,8 @@ class Pipeline(Toolkit):
         ]
 
 
-def _record(candidate: Candidate) -> Question:
-    passage = candidate.passage
-    return Question(
-        id=stable_id(passage.id, candidate.question),
-        doc_id=passage.doc_id,
-        passage_id=passage.id,
-        passage=passage.text,
-        question=candidate.question,
-        answer=candidate.answer,
-        skill=candidate.skill,
-        evidence_start=candidate.evidence.start,
-        evidence_end=candidate.evidence.end,
-        score=round(candidate.score, 4),
-        location=passage.location,
-        metadata=passage.metadata,
-        knowledge=candidate.knowledge or None,
+def _record(pair: Candidate) -> Question:
+    knowledge = pair.knowledge or None
+    return question_about(
+        pair.passage, pair.question, pair.answer, pair.skill, pair.evidence, pair.score, knowledge
     )

@@ -22,12 +22,17 @@ def verify(generator: Generator, candidates: Sequence[Candidate], min_score: flo
             candidate.dropped = "round-trip answer differs"
             continue
         _prefer_reply(candidate, reply.text)
-        passage, question, answer = candidate.passage.text, candidate.question, candidate.answer
-        candidate.evidence = find_evidence(passage, question, answer)
-        supported = support(candidate.evidence.of(passage), question, answer)
-        candidate.score = _score(reply, agreement, candidate.confidence, supported)
-        if candidate.score < min_score:
-            candidate.dropped = "score below the minimum"
+        grade(candidate, reply, agreement, min_score)
+
+
+def grade(candidate: Candidate, reply: Text, agreement: float, min_score: float) -> None:
+    """Give a pair that passed its round trip its evidence and its score."""
+    passage, question, answer = candidate.passage.text, candidate.question, candidate.answer
+    candidate.evidence = find_evidence(passage, question, answer)
+    supported = support(candidate.evidence.of(passage), question, answer)
+    candidate.score = _score(reply, agreement, candidate.confidence, supported)
+    if candidate.score < min_score:
+        candidate.dropped = "score below the minimum"
 
 
 def _prefer_reply(candidate: Candidate, reply: str) -> None:

@@ -1,7 +1,7 @@
 """Entities, characters, places, feelings and events, read off a dependency parse."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from skillqg.text.words import stem, stems
@@ -121,13 +121,13 @@ def _without_stray_marks(tokens: set["Token"]) -> Iterator["Token"]:
     return (t for t in tokens if not t.is_punct or {t.i - 1, t.i + 1} <= places)
 
 
-def joined(tokens: Iterable["Token"]) -> str:
+def joined(tokens: Iterable["Token"], spelling: Mapping["Token", str] | None = None) -> str:
     """The tokens as text, spaced as in the source wherever they were neighbours."""
     text, previous = "", None
     for token in tokens:
         if previous is not None:
             adjacent = previous.i + 1 == token.i
-            closing = token.is_punct and not token.is_left_punct
+            closing = token.tag_ == "POS" or (token.is_punct and token.tag_ != "``")
             text += previous.whitespace_ if adjacent else "" if closing else " "
-        text, previous = text + token.text, token
+        text, previous = text + (spelling or {}).get(token, token.text), token
     return " ".join(text.split())

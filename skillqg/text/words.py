@@ -18,6 +18,12 @@ FUNCTION_WORDS = frozenset(
 )
 
 QUESTION_WORDS = frozenset("what when where which who whom whose why how".split())
+AUXILIARY_WORDS = frozenset(
+    """am are can could did do does had has have is may might must shall should was were will
+    would""".split()
+)
+# A phrase that stops at one of these was cut off.
+CANNOT_END = frozenset("a an the and or but because his their its".split())
 
 # Past forms that no suffix rule leads back to the verb of a "did" question.
 _IRREGULAR = dict(

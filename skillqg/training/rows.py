@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TypedDict
 
 import pyarrow as pa
 
 from skillqg.datasets.example import Example
+from skillqg.engine.batching import runs_within
 from skillqg.engine.prompts import Prompt
 from skillqg.models.folder import Kind
-from skillqg.models.layouts import Layout, Tokens, load_layout
+from skillqg.models.layouts import MAX_SERIES_TOKENS, Layout, Tokens, load_layout
 from skillqg.models.tokenizer import Tokenizer
 from skillqg.skills import Skill
 from skillqg.training.plan import Plan
+from skillqg.training.recipe import Recipe
 
 
 class Row(TypedDict):
@@ -66,22 +69,18 @@ def skills_by_text(examples: Sequence[Example], kind: Kind) -> dict[str, set[Ski
 
 def _generator_rows(examples: Sequence[Example], plan: Plan) -> list[Row]:
     layout = load_layout(plan.recipe.layout, plan.weights)
-    passages = layout.tokenizer.encode_around(
-        [example.passage for example in examples],
-        [example.answer or example.question for example in examples],
-        plan.recipe.max_passage_tokens,
-    )
     by_context: dict[Tokens, list[tuple[Tokens, list[float]]]] = defaultdict(list)
-    for example, passage in zip(examples, passages, strict=True):
-        for prompt, target, weight in _lessons(example, passage, layout, plan):
-            sequence = prompt.prefix + layout.field(target)
-            weights = [weight * (i >= len(prompt.prefix)) for i in range(1, len(sequence))]
-            taught = by_context[prompt.context]
-            # A sequence that continues the one before it takes over that one's loss.
-            if taught and prompt.prefix[: len(taught[-1][0])] == taught[-1][0]:
-                _, earlier = taught.pop()
-                weights[: len(earlier)] = earlier
-            taught.append((sequence, weights))
+    for prompt, target, weight in chain(
+        _lessons(examples, layout, plan.recipe), _free_lessons(examples, layout, plan.recipe)
+    ):
+        sequence = prompt.prefix + layout.field(target)
+        weights = [weight * (i >= len(prompt.prefix)) for i in range(1, len(sequence))]
+        taught = by_context[prompt.context]
+        # A sequence that continues the one before it takes over that one's loss.
+        if taught and prompt.prefix[: len(taught[-1][0])] == taught[-1][0]:
+            _, earlier = taught.pop()
+            weights[: len(earlier)] = earlier
+        taught.append((sequence, weights))
     return [
         Row(
             context=context,
@@ -93,15 +92,42 @@ def _generator_rows(examples: Sequence[Example], plan: Plan) -> list[Row]:
     ]
 
 
-def _lessons(
-    example: Example, passage: Tokens, layout: Layout, plan: Plan
-) -> Iterator[tuple[Prompt, str, float]]:
-    """A prompt, its target and its weight for each task. Unanswerable questions teach refusal."""
-    tasks = plan.recipe.tasks
-    if "propose" in tasks and example.answer:
-        yield layout.propose(passage, example.skill), example.answer, tasks["propose"]
-    if "ask" in tasks and example.answer:
-        prompt = layout.ask(passage, example.answer, example.skill, example.knowledge)
-        yield prompt, example.question, tasks["ask"]
-    if "answer" in tasks:
-        yield layout.answer(passage, example.question), example.answer, tasks["answer"]
+# A prompt, its target and its weight.
+_Lesson = tuple[Prompt, str, float]
+
+
+def _lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Iterator[_Lesson]:
+    """Those of the tasks that involve an answer. Unanswerable questions teach refusal."""
+    tasks = recipe.tasks
+    passages = layout.tokenizer.encode_around(
+        [example.passage for example in examples],
+        [example.answer or example.question for example in examples],
+        recipe.max_passage_tokens,
+    )
+    for example, passage in zip(examples, passages, strict=True):
+        if "propose" in tasks and example.answer:
+            yield layout.propose(passage, example.skill), example.answer, tasks["propose"]
+        if "ask" in tasks and example.answer:
+            prompt = layout.ask(passage, example.answer, example.skill, example.knowledge)
+            yield prompt, example.question, tasks["ask"]
+        if "answer" in tasks:
+            yield layout.answer(passage, example.question), example.answer, tasks["answer"]
+
+
+def _free_lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Iterator[_Lesson]:
+    """Those of asking from the passage alone."""
+    tasks, tokenizer = recipe.tasks, layout.tokenizer
+    asked: dict[str, list[str]] = defaultdict(list)
+    for example in examples:
+        if example.answer and not tasks.keys().isdisjoint(("ask-one", "ask-all")):
+            asked[example.passage].append(example.question.rstrip("?. ") + "?")
+    passages = tokenizer.encode_around(list(asked), [""] * len(asked), recipe.max_passage_tokens)
+    for passage, questions in zip(passages, asked.values(), strict=True):
+        if "ask-one" in tasks:
+            for question in questions:
+                yield layout.ask_freely(passage, many=False), question, tasks["ask-one"]
+        if "ask-all" in tasks:
+            # Whole questions only, so that the model learns to end in time.
+            fitting = next(runs_within(tokenizer.count(questions), MAX_SERIES_TOKENS - 1))
+            series = " ".join(questions[fitting])
+            yield layout.ask_freely(passage, many=True), series, tasks["ask-all"]

@@ -1,0 +1,214 @@
+"""Finding explicit causal relations in plain text, from connectives and the parse."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillqg.discourse.clause import AUXILIARIES, finite_of, own_subject
+from skillqg.discourse.relations import Relation, Signal, Spans
+from skillqg.discourse.senses import as_is_causal, since_is_causal, so_gives_purpose
+from skillqg.models.parser import parse
+from skillqg.records import Passage
+from skillqg.text.sentences import Span
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+    from spacy.tokens import Span as Phrase
+
+Tokens = set["Token"]
+_LINE_BREAKS = str.maketrans("\n\r\t", "   ")
+_VERBS = ("VERB", "AUX")
+# After these, a reason is denied or is only one of a choice.
+_DOUBTING = frozenset("not n't n’t just or whether only".split())
+
+
+class _Sides(NamedTuple):
+    effect: Tokens
+    cause: Tokens
+
+
+def _following(connective: "Phrase", head: "Token") -> Tokens:
+    return {token for token in head.subtree if token.i >= connective.end}
+
+
+def _previous_sentence(token: "Token") -> Tokens:
+    start = token.sent.start
+    previous = token.doc[start - 1].sent if start else None
+    if previous is None or previous.text.rstrip("\"”'’ \n").endswith("?"):
+        return set()
+    return set(previous)
+
+
+def _clause_above(token: "Token") -> "Token | None":
+    """The nearest verb with a tense, unless a noun lies between."""
+    for ancestor in token.ancestors:
+        if ancestor.pos_ in _VERBS and (finite_of(ancestor) or ancestor.dep_ == "conj"):
+            return ancestor
+        if ancestor.dep_ in ("acl", "relcl"):
+            break
+    return None
+
+
+def _effect_of(reason: "Token", connective: "Phrase") -> Tokens:
+    """The clause that `reason` modifies, on the side where its verb is."""
+    verb = _clause_above(reason)
+    before = connective.doc[connective.start - 1].lower_ if connective.start else ""
+    if verb is None or before in _DOUBTING:
+        return set()
+    subject = own_subject(verb)
+    between = verb.doc[verb.i + 1 : reason.left_edge.i]
+    bare = all(each.pos_ in ("ADV", "ADP") or each.lower_ in ("large", "part") for each in between)
+    if verb.lemma_ == "be" and bare and verb.i < reason.i:
+        # "This is because ..." explains the sentence before.
+        refers_back = subject is not None and subject.lower_ in ("this", "that")
+        return _previous_sentence(verb) if refers_back and verb.dep_ == "ROOT" else set()
+    rest = set(verb.subtree) - set(reason.subtree) - set(connective)
+    if verb.i < reason.i:
+        return {token for token in rest if token.i < reason.left_edge.i}
+    return {token for token in rest if token.i > reason.right_edge.i}
+
+
+def _subordinate(connective: "Phrase", is_causal: Callable[["Token"], bool]) -> _Sides | None:
+    word = connective[0]
+    reason = word.head
+    if word.dep_ != "mark" or own_subject(reason) is None or not is_causal(word):
+        return None
+    return _Sides(_effect_of(reason, connective), _following(connective, reason))
+
+
+def _prepositional(connective: "Phrase") -> _Sides | None:
+    objects = [
+        c
+        for word in connective
+        for c in word.rights
+        if c.dep_ in ("pobj", "pcomp") and c.i >= connective.end
+    ]
+    if not objects:
+        return None
+    if objects[0].lower_ in ("this", "that", "which"):
+        return _consequence(connective.doc[connective.start : objects[0].i + 1])
+    top = connective.root
+    if top.head.pos_ in ("NOUN", "PROPN") or top.dep_ == "acomp":
+        return None
+    return _Sides(_effect_of(top, connective), _following(connective, top))
+
+
+def _purpose(connective: "Phrase") -> _Sides | None:
+    """The goal is the answer, together with the words that make it one."""
+    goal = connective[-1].head
+    top = connective[0] if connective[0].is_ancestor(goal) else goal
+    if goal.i < connective.end:
+        return None
+    return _Sides(_effect_of(top, connective), _following(connective, goal) | set(connective))
+
+
+def _consequence(connective: "Phrase") -> _Sides | None:
+    """The connective is in the effect's clause, and the cause is the clause or sentence before."""
+    sentence = connective.sent
+    verb = next((each for each in connective.root.ancestors if each.pos_ in _VERBS), None)
+    if verb is None or verb.i < connective.start:
+        following = (
+            t
+            for t in sentence
+            if t.i >= connective.end and t.pos_ in _VERBS and t.dep_ not in AUXILIARIES
+        )
+        verb = (
+            verb
+            if verb is not None and verb.lemma_ == "be" and verb.i + 2 >= connective.start
+            else next(following, None)
+        )
+    if verb is None:
+        return None
+    subject = own_subject(verb)
+    start = min(
+        connective.start,
+        verb.i,
+        subject.left_edge.i if subject else verb.i,
+        (finite_of(verb) or verb).i,
+    )
+    effect = {token for token in verb.subtree if token.i >= start}
+    earlier = list(sentence.doc[sentence.start : start])
+    if not any(token.pos_ in _VERBS for token in earlier):
+        return _Sides(effect | set(earlier), _previous_sentence(verb))
+    while earlier and (earlier[-1].is_punct or earlier[-1].pos_ == "CCONJ"):
+        earlier.pop()
+    last_break = max((token.i for token in earlier if token.text in (";", ":")), default=-1)
+    return _Sides(effect, {token for token in earlier if token.i > last_break})
+
+
+def _so(connective: "Phrase") -> _Sides | None:
+    word = connective[0]
+    verb = word.head if word.head.i > word.i else None
+    subject = verb and own_subject(verb)
+    if (
+        verb is None
+        or verb.pos_ not in _VERBS
+        or not subject
+        or not word.i < subject.i < (finite_of(verb) or word).i
+    ):
+        return None
+    if so_gives_purpose(connective, verb):
+        return _Sides(_effect_of(verb, connective), _following(connective, verb) | set(connective))
+    before = word.nbor(-1) if word.i > word.sent.start else None
+    # Opening a sentence, "so" is as often a mere "well".
+    if (
+        before is None
+        or before.is_quote
+        or not (before.is_punct or before.lower_ == "and" or len(connective) > 1)
+    ):
+        return None
+    sides = _consequence(connective)
+    return sides and _Sides(sides.effect - set(connective), sides.cause)
+
+
+def _adverb(connective: "Phrase") -> _Sides | None:
+    following = connective.doc[connective.end : connective.end + 1].text
+    manner = connective.text == "thus" and connective[0].head.i < connective.start
+    return None if following == "far" or manner else _consequence(connective)
+
+
+# Longest first, so that "as a result of" is not taken for "as".
+_CONNECTIVES: dict[str, Callable[["Phrase"], _Sides | None]] = {
+    "as a result of": _prepositional,
+    "as a consequence": _consequence,
+    "as a result": _consequence,
+    "in order to": _purpose,
+    "because of": _prepositional,
+    "due to": _prepositional,
+    "owing to": _prepositional,
+    "so that": _so,
+    "because": lambda connective: _subordinate(connective, lambda _: True),
+    "since": lambda connective: _subordinate(connective, since_is_causal),
+    "as": lambda connective: _subordinate(connective, as_is_causal),
+    "so": _so,
+    "therefore": _adverb,
+    "thus": _adverb,
+    "consequently": _adverb,
+}
+_OPENERS = frozenset(phrase.split()[0] for phrase in _CONNECTIVES)
+
+
+def _spans(tokens: Iterable["Token"]) -> Spans:
+    spans: list[Span] = []
+    previous = None
+    for token in sorted(tokens):
+        start = spans.pop().start if previous == token.i - 1 else token.idx
+        spans.append(Span(start, token.idx + len(token)))
+        previous = token.i
+    return tuple(spans)
+
+
+def _relations_in(passage: Passage, document: "Doc") -> Iterator[Relation]:
+    for token in document:
+        for phrase, sides_of in _CONNECTIVES.items() if token.lower_ in _OPENERS else ():
+            connective = document[token.i : token.i + len(phrase.split())]
+            if connective.text.lower() == phrase:
+                if (sides := sides_of(connective)) and all(sides):
+                    effect, cause = map(_spans, sides)
+                    yield Relation(passage, effect, cause, _spans(connective), Signal.EXPLICIT)
+                break
+
+
+def find_relations(passages: Sequence[Passage]) -> list[Relation]:
+    # The parser takes a line break for a word. A space in its place keeps the offsets.
+    documents = parse([passage.text.translate(_LINE_BREAKS) for passage in passages])
+    return [each for pair in zip(passages, documents, strict=True) for each in _relations_in(*pair)]

@@ -1,0 +1,98 @@
+"""Causal relations to records: ask why the effect happened, and answer with the cause."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from skillqg.discourse.clause import UnaskableError, read_clause
+from skillqg.discourse.finder import find_relations
+from skillqg.discourse.inversion import why_question
+from skillqg.discourse.relations import Relation, Spans, text_of
+from skillqg.models.parser import parse
+from skillqg.records import Passage, Question, question_about
+from skillqg.skills import Skill
+from skillqg.tally import Tally
+from skillqg.text.sentences import Span, sentence_spans
+from skillqg.text.words import content_stems
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
+_LEADING_CONNECTIVES = re.compile(
+    r"\A(?:(?:and|but|so|yet|because|since|for(?= (?:he|she|it|they|we|I)\b))\b[ ,]*)+",
+    re.IGNORECASE,
+)
+_RELATIVE_PRONOUNS = ("that", "which", "who")
+_EDGE_MARKS = " ,.;:!-–—"
+
+
+def _nearest_sentence(relation: Relation) -> Spans:
+    """Of an effect in several sentences, the one beside the cause."""
+    by_sentence = [
+        pieces
+        for sentence in sentence_spans(relation.passage.text)
+        if (pieces := tuple(_overlaps(relation.effect, sentence)))
+        and content_stems(text_of(pieces, relation.passage.text))
+    ]
+    return by_sentence[-1 if relation.effect < relation.cause else 0] if by_sentence else ()
+
+
+def _overlaps(spans: Spans, window: Span) -> list[Span]:
+    cut = (Span(max(span.start, window.start), min(span.end, window.end)) for span in spans)
+    return [span for span in cut if span.start < span.end]
+
+
+def _alone(relation: Relation, effect: Spans) -> str:
+    """The effect as a sentence, which parses better than it does among its neighbours."""
+    text = relation.passage.text
+    mark = "?" if effect and text[effect[-1].end - 1 : effect[-1].end + 1].count("?") else "."
+    return _LEADING_CONNECTIVES.sub("", text_of(effect, text).strip(_EDGE_MARKS + "?")) + mark
+
+
+def _in_context(relation: Relation, effect: Spans) -> list["Token"]:
+    text = relation.passage.text
+    sentence = next(each for each in sentence_spans(text) if each.end > effect[0].start)
+    (document,) = parse([sentence.of(text)])
+    return [
+        token
+        for token in document
+        if any(start <= sentence.start + token.idx < end for start, end in effect)
+    ]
+
+
+def _question(relation: Relation, effect: Spans, alone: Sequence["Token"]) -> str:
+    try:
+        if alone[0].text in _RELATIVE_PRONOUNS and alone[1:2] and alone[1].pos_ in ("VERB", "AUX"):
+            raise UnaskableError("the effect is a relative clause")
+        return why_question(read_clause(alone))
+    except UnaskableError:
+        if not effect:
+            raise
+        # The subject or the auxiliary may be in the rest of the sentence.
+        return why_question(read_clause(_in_context(relation, effect)))
+
+
+def why_questions(items: Sequence[Relation | Passage]) -> tuple[list[Question], Tally]:
+    """A question for each relation, given or found in a passage. The others count as dropped."""
+    relations = [item for item in items if isinstance(item, Relation)]
+    relations += find_relations([item for item in items if isinstance(item, Passage)])
+    effects = [_nearest_sentence(relation) for relation in relations]
+    parses = parse(list(map(_alone, relations, effects)))
+    questions: list[Question] = []
+    tally = Tally(processed=len(items))
+    for relation, effect, alone in zip(relations, effects, parses, strict=True):
+        cause = text_of(relation.cause, relation.passage.text).strip(_EDGE_MARKS)
+        answer = _LEADING_CONNECTIVES.sub("", cause)
+        try:
+            if not content_stems(answer):
+                raise UnaskableError("the cause says nothing")
+            question = _question(relation, effect, list(alone))
+        except UnaskableError as reason:
+            tally.dropped[str(reason)] += 1
+            continue
+        starts, ends = zip(*relation.effect, *relation.cause, *relation.connective, strict=True)
+        evidence = Span(min(starts), max(ends))
+        questions.append(
+            question_about(relation.passage, question, answer, Skill.ANALYZE, evidence, 1.0)
+        )
+    return questions, tally

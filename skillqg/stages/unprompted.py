@@ -1,0 +1,62 @@
+"""For generators that ask without being given an answer: another model supplies it."""
+
+import math
+from collections.abc import Sequence
+
+from skillqg.models.generator import AnswerRequest, AskRequest, Generator
+from skillqg.records import Passage
+from skillqg.skills import Skill, skill_of_unlabelled
+from skillqg.stages.candidate import Candidate, alive
+from skillqg.stages.checks import is_usable_answer, question_fault
+from skillqg.stages.verify import grade
+from skillqg.text.locate import as_written
+from skillqg.text.words import content_stems, overlap_f1
+
+# Two good questions for one answer share fewer words than two good answers to one question.
+_AGREES = 0.4
+
+
+def ask_unprompted(
+    generator: Generator, passages: Sequence[Passage], skills: Sequence[Skill], beams: int
+) -> list[list[Candidate]]:
+    found = generator.ask_freely([passage.text for passage in passages], beams)
+    tried = [
+        [
+            Candidate(
+                passage,
+                skill_of_unlabelled(each.text),
+                question=each.text,
+                confidence=math.exp(each.mean_log_prob),
+            )
+            for each in questions
+        ]
+        for passage, questions in zip(passages, found, strict=True)
+    ]
+    for candidate in (each for own in tried for each in own if each.skill not in skills):
+        candidate.dropped = "question of another skill"
+    return tried
+
+
+def supply_answers(helper: Generator, candidates: Sequence[Candidate], min_score: float) -> None:
+    """The round trip runs the other way: the answer must lead `helper` back to the question."""
+    requests = [AnswerRequest(each.passage.text, each.question) for each in candidates]
+    replies = dict(zip(candidates, helper.answer(requests, beams=1), strict=True))
+    for candidate, (reply,) in replies.items():
+        passage = candidate.passage.text
+        candidate.answer = as_written(reply.text, passage) or ""
+        if not candidate.answer:
+            candidate.dropped = "answer not in the passage"
+        elif not is_usable_answer(candidate.answer):
+            candidate.dropped = "answer cannot stand alone"
+        else:
+            candidate.dropped = question_fault(
+                candidate.question, candidate.answer, candidate.skill, passage
+            )
+    answered = alive(candidates)
+    back = helper.ask([AskRequest(c.passage.text, c.answer, c.skill) for c in answered], beams=1)
+    for candidate, (question,) in zip(answered, back, strict=True):
+        agreement = overlap_f1(content_stems(candidate.question), content_stems(question.text))
+        if agreement < _AGREES:
+            candidate.dropped = "round-trip question differs"
+        else:
+            grade(candidate, replies[candidate][0], agreement, min_score)
