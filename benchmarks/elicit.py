@@ -155,9 +155,8 @@ def main(fairytaleqa: Path, passages: int = 2) -> None:
         prompts, scored = zip(*samples[:: max(1, len(samples) // _SCORED_SAMPLES)], strict=True)
         quality = sum(exact.score(prompts, scored)) / sum(map(len, scored))
         tokens = statistics.mean(len(each) for _, each in samples)
-        print(
-            f"| {name} | {rate:.1f} | {rate / results[best][0]:.2f}x | {tokens:.1f} | {quality:.2f} |"
-        )
+        speed = f"{rate:.1f} | {rate / results[best][0]:.2f}x"
+        print(f"| {name} | {speed} | {tokens:.1f} | {quality:.2f} |")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,9 +8,11 @@ import transformers
 from hypothesis import settings
 
 from skillqg import QuestionGenerator
+from skillqg.cli import runs
+from skillqg.cli.main import main
 from skillqg.models.folder import ModelInfo
 from skillqg.models.tokenizer import Tokenizer
-from tests.tiny import tiny_config
+from tests.tiny import loader_of, tiny_config
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -20,6 +23,7 @@ BASES = {
     "bart": "facebook/bart-base",
     "t5": "google-t5/t5-small",
     "distilbert": "distilbert/distilbert-base-uncased",
+    "gpt2": "openai-community/gpt2",
 }
 
 
@@ -41,9 +45,7 @@ def tiny_bases(tmp_path_factory):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         settings = {"decoder_start_token_id": 0} if family == "t5" else {}
         config = tiny_config(family, len(tokenizer), **settings)
-        kind = (
-            transformers.AutoModel if family == "distilbert" else transformers.AutoModelForSeq2SeqLM
-        )
+        kind = loader_of(family)
         folders[family] = tmp_path_factory.mktemp(family)
         kind.from_config(config).save_pretrained(folders[family])
         tokenizer.save_pretrained(folders[family])
@@ -78,3 +80,20 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def skillqg(monkeypatch, capsys, tmp_path):
+    """Runs the command in a scratch folder. Returns its error line or None, and what it printed."""
+    monkeypatch.chdir(tmp_path)
+    # These two would outlast the command in this process.
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr(runs, "keep_freed_memory", lambda: None)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["skillqg", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code or None, capsys.readouterr()
+
+    return run

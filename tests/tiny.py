@@ -7,6 +7,11 @@ VOCABULARY = 24
 END = 2
 
 
+def loader_of(family):
+    others = {"distilbert": transformers.AutoModel, "gpt2": transformers.AutoModelForCausalLM}
+    return others.get(family, transformers.AutoModelForSeq2SeqLM)
+
+
 def tiny_config(family, vocabulary, **settings):
     if family == "bart":
         sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 64}
@@ -17,6 +22,10 @@ def tiny_config(family, vocabulary, **settings):
     if family == "distilbert":
         return transformers.DistilBertConfig(
             vocab_size=vocabulary, dim=32, n_layers=2, n_heads=4, hidden_dim=64, **settings
+        )
+    if family == "gpt2":
+        return transformers.GPT2Config(
+            vocab_size=vocabulary, n_embd=32, n_layer=2, n_head=4, bos_token_id=0, **settings
         )
     if family == "flan-t5":
         settings |= {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
@@ -31,12 +40,16 @@ def random_model(family):
     config = tiny_config(
         family, VOCABULARY, eos_token_id=END, pad_token_id=1, decoder_start_token_id=0
     )
-    model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
+    model = loader_of(family).from_config(config).eval()
     for name, parameter in model.named_parameters():
-        if "norm" not in name:
+        if "norm" not in name and "ln_" not in name:
             parameter.data.normal_(std=0.3)
     if family == "flan-t5":
         model.lm_head.weight = torch.nn.Parameter(torch.randn(VOCABULARY, 32) * 0.3)
+    if family == "gpt2":
+        # Uneven gains, as in the real model.
+        model.transformer.ln_f.weight.data[:2] = 3.0
+        model.transformer.ln_f.bias.data.normal_(std=0.3)
     if family == "bart":
         model.final_logits_bias.normal_(std=0.1)
         model.final_logits_bias[0, END] = 1.5

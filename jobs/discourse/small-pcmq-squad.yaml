@@ -4,7 +4,7 @@ base: google/flan-t5-small
 max_passage_tokens: 256
 lora: {rank: 8, alpha: 16, first_encoder_layer: 7}
 train:
-  - {format: squad, path: squad/train/new_wiki_v1.0.json, share: 0.6}
+  - {format: squad, path: squad/train/new_wiki_v1.0.json, share: 0.4}
 batch_size: 8
 learning_rate: 2.0e-3
 dropout: 0

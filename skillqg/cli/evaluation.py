@@ -54,7 +54,7 @@ def run_evaluate(
     options = [run.models.model_copy(update={"model": model}) for model in models]
     for each in options:
         job_for(task).check(each)
-    kept = [reports and reports.predictions_file(*each) for each in enumerate(models, 1)]
+    kept = [reports.predictions_file(*each) if reports else None for each in enumerate(models, 1)]
     requests, made = requests_for(task, references.examples), []
     for each, file in zip(options, kept, strict=True):
         with progress_bar("rows", len(requests)) as advance:

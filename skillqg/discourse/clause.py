@@ -17,18 +17,21 @@ _CONNECTIVES = frozenset(
     """accordingly actually additionally again also anyway basically besides consequently finally
     furthermore hence however indeed instead like likewise maybe meanwhile moreover nevertheless
     nonetheless obviously overall perhaps rather similarly so subsequently then thereby therefore
-    thus too ultimately unfortunately fortunately well yet""".split()
+    thus too ultimately unfortunately fortunately yet firstly secondly
+    thirdly lastly""".split()
 ) | frozenset(
     "as a result,as a consequence,as such,after all,because of this,because of that,due to this,"
     "for example,for instance,for this reason,for that reason,in addition,in fact,in turn,"
-    "in other words,in short,in contrast,of course,on the other hand,at least,as well".split(",")
+    "in other words,in short,in contrast,of course,on the other hand,at least,as well,"
+    "in my opinion,in my view,in general,in particular,for those reasons,for these reasons".split(
+        ","
+    )
 )
-_ALSO_CONTENT = frozenset("again like rather so similarly well yet".split())
-_FRONTED_CONNECTIVES = frozenset(
-    "now here there first second third fourth fifth still even just".split()
-)
+_ALSO_CONTENT = frozenset("again like rather so similarly yet".split())
+_TIMES = frozenset("afterward afterwards ago earlier later today tomorrow tonight".split())
+_QUANTIFYING = frozenset("about almost approximately around nearly only over roughly".split())
 _CONDITIONS = frozenset("after as before if once unless until when whenever while".split())
-_REPORTING = frozenset("add believe explain guess note say suppose think write".split())
+REPORTING = frozenset("add believe explain guess note say suppose think write".split())
 _COMPLEMENTS = frozenset("acomp attr ccomp dative dobj oprd prt xcomp agent".split())
 _BREAKS = frozenset(": ; — – -- - … ...".split())
 _CLOSERS = {"(": ")", "[": "]"}
@@ -66,6 +69,8 @@ def finite_of(verb: "Token") -> "Token | None":
 def own_subject(verb: "Token") -> "Token | None":
     gerunds = [each for each in _children(verb, "csubj", "csubjpass") if each.tag_ == "VBG"]
     found = _children(verb, "expl") or _children(verb, *SUBJECTS) or gerunds
+    # The parser sometimes hangs a passive's subject on its auxiliary.
+    found = found or [s for each in _children(verb, "auxpass") for s in _children(each, *SUBJECTS)]
     return found[-1] if found else None
 
 
@@ -82,7 +87,7 @@ def _is_aside(token: "Token") -> bool:
         means_more = token.i > token.head.i and token.lower_ in _ALSO_CONTENT
         return token.head.pos_ in ("VERB", "AUX") and (_after_comma(token) or not means_more)
     if token.dep_ == "ccomp" and token.i > token.head.i:
-        return _after_comma(token) and token.head.lemma_ not in _REPORTING
+        return _after_comma(token) and token.head.lemma_ not in REPORTING
     # A reason would give the answer away.
     if token.dep_ == "advcl" and token.left_edge.lower_ in ("because", "so"):
         return True
@@ -144,13 +149,17 @@ def _is_the_point(clause: "Token") -> bool:
         return finite_of(clause) is not None and not _children(clause, "mark")
     if frame.lemma_ == "mean":
         return framing in ("this", "that", "which", "it", "i")
-    return frame.lemma_ in _REPORTING and framing == "i"
+    return frame.lemma_ in REPORTING and framing == "i"
 
 
 def _subject(verb: "Token") -> tuple["Token", bool]:
     """The subject's head, and whether it is the verb's own and not a neighbouring clause's."""
     own = own_subject(verb)
     if own is None and verb.dep_ == "conj" and verb.head.pos_ in ("VERB", "AUX"):
+        # "It is hot, so drink water": a command has no subject to borrow.
+        partner = finite_of(verb.head)
+        if verb.tag_ == "VBP" and finite_of(verb) == verb and (partner or verb).tag_ != "VBP":
+            raise UnaskableError("the effect has no subject")
         return _subject(verb.head)[0], False
     if own is None or own.i > verb.i:
         raise UnaskableError("the effect has no subject")
@@ -191,9 +200,11 @@ def _place_fronted(part: "Token", tokens: list["Token"], clause: Clause) -> None
     if part.dep_ == "advmod" and len(words) <= 2:
         if part.tag_ == "WRB":
             return
-        if part.lower_.endswith("ly") or part.lower_ in ("often", "sometimes", "soon"):
+        if part.lower_ in _QUANTIFYING and part.i + 1 == clause.subject[0].i:
+            clause.subject[:0] = tokens
+        elif part.lower_.endswith("ly") or part.lower_ in ("often", "sometimes", "soon"):
             clause.adverbs += [word for word in words if word.lower_ not in _CONNECTIVES]
-        elif part.lower_ not in _FRONTED_CONNECTIVES:
+        elif part.lower_ in _TIMES:
             clause.postponed.append(tokens)
     elif part.dep_ in ("prep", "npadvmod", "advmod") and part.pos_ != "VERB":
         if len(words) <= _MOST_FRONTED_WORDS and part.lower_ not in (
@@ -242,7 +253,7 @@ def read_clause(effect: Sequence["Token"]) -> Clause:
             raise UnaskableError("the effect is not one plain clause")
         elif goes_on or part.dep_ not in ("conj", "cc"):
             clause.predicate += tokens
-    clause.predicate = _up_to_a_break(sorted(clause.predicate), verb)
+    clause.predicate = _up_to_a_break(sorted(set(clause.predicate) - set(subject)), verb)
     return clause
 
 

@@ -30,6 +30,18 @@ def _following(connective: "Phrase", head: "Token") -> Tokens:
     return {token for token in head.subtree if token.i >= connective.end}
 
 
+def _before_next_clause(tokens: Tokens) -> Tokens:
+    """For a phrase without a subject, to which the parser has attached a whole clause."""
+    joined_on = [
+        subject.left_edge.i
+        for token in tokens
+        if token.dep_ in ("conj", "ccomp", "appos")
+        if (subject := token if token.dep_ == "appos" else own_subject(token)) is not None
+        if subject.left_edge.nbor(-1).lower_ in (",", "and", "but")
+    ]
+    return {token for token in tokens if token.i < min(joined_on, default=token.i + 1)}
+
+
 def _previous_sentence(token: "Token") -> Tokens:
     start = token.sent.start
     previous = token.doc[start - 1].sent if start else None
@@ -89,7 +101,7 @@ def _prepositional(connective: "Phrase") -> _Sides | None:
     top = connective.root
     if top.head.pos_ in ("NOUN", "PROPN") or top.dep_ == "acomp":
         return None
-    return _Sides(_effect_of(top, connective), _following(connective, top))
+    return _Sides(_effect_of(top, connective), _before_next_clause(_following(connective, top)))
 
 
 def _purpose(connective: "Phrase") -> _Sides | None:
@@ -98,7 +110,10 @@ def _purpose(connective: "Phrase") -> _Sides | None:
     top = connective[0] if connective[0].is_ancestor(goal) else goal
     if goal.i < connective.end:
         return None
-    return _Sides(_effect_of(top, connective), _following(connective, goal) | set(connective))
+    return _Sides(
+        _effect_of(top, connective),
+        _before_next_clause(_following(connective, goal)) | set(connective),
+    )
 
 
 def _consequence(connective: "Phrase") -> _Sides | None:
@@ -162,8 +177,10 @@ def _so(connective: "Phrase") -> _Sides | None:
 
 def _adverb(connective: "Phrase") -> _Sides | None:
     following = connective.doc[connective.end : connective.end + 1].text
-    manner = connective.text == "thus" and connective[0].head.i < connective.start
-    return None if following == "far" or manner else _consequence(connective)
+    verb = connective[0].head
+    # After its verb, "thus" is a manner, and "therefore" may lead into a clause that is no effect.
+    late = verb.i < connective.start and (connective.text == "thus" or following == ",")
+    return None if following == "far" or late else _consequence(connective)
 
 
 # Longest first, so that "as a result of" is not taken for "as".

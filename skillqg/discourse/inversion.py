@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from lemminflect import getAllLemmas, getLemma
 
 from skillqg.discourse.clause import Clause, UnaskableError
+from skillqg.discourse.soundness import require_sound
 from skillqg.text.phrases import joined
 from skillqg.text.words import AUXILIARY_WORDS, CANNOT_END, words
 
@@ -32,7 +33,8 @@ def _plain(token: "Token") -> str:
 def _spelled_out(token: "Token", verb: "Token") -> str:
     word = _plain(token)
     if word == "'s":
-        perfect = token.dep_ == "aux" and verb.tag_ == "VBN"
+        has_object = any(child.dep_ == "dobj" for child in verb.children)
+        perfect = verb.tag_ == "VBN" and (token.dep_ == "aux" or has_object)
         return "has" if perfect or token.nbor().lower_ in ("been", "got") else "is"
     if word == "'d":
         return "had" if verb.tag_ == "VBN" and token.nbor().tag_ != "VB" else "would"
@@ -48,19 +50,6 @@ def _base_form(verb: "Token") -> str:
     return verb.lemma_ if verb.lemma_ in others else (others or known or [verb.lemma_])[0]
 
 
-def _do_support(clause: Clause) -> str:
-    verb = clause.verb
-    head = clause.subject_head
-    singular = head.tag_ in ("NN", "NNP") or head.lower_ in ("he", "she", "it", "this")
-    counted = head.conjuncts or any(child.dep_ == "prep" for child in head.children)
-    if verb.tag_ == "VBP" and singular and not counted:
-        # A past that looks like a present, as in "he put", or a wrong parse.
-        raise UnaskableError("the subject and the verb disagree")
-    if verb.tag_ not in _DO:
-        raise UnaskableError("the effect is not a whole clause")
-    return _DO[verb.tag_]
-
-
 def _in_mid_sentence(tokens: Sequence["Token"], spelling: dict["Token", str]) -> str:
     """The phrase without the capital that only the start of a sentence gave it."""
     tokens = [t for t in tokens if not t.is_space]
@@ -74,8 +63,9 @@ def _in_mid_sentence(tokens: Sequence["Token"], spelling: dict["Token", str]) ->
 
 
 def _is_inside(comma: "Token", tokens: Sequence["Token"]) -> bool:
-    """A comma beside something that was left out went with it."""
-    return {comma.i - 1, comma.i + 1} <= {token.i for token in tokens}
+    """A comma beside something that was left out went with it, unless that was in brackets."""
+    places = {token.i for token in tokens}
+    return comma.i + 1 in places and (comma.i - 1 in places or comma.nbor(-1).text in ")]")
 
 
 def _is_name(token: "Token") -> bool:
@@ -91,16 +81,17 @@ def _is_name(token: "Token") -> bool:
 
 
 def why_question(clause: Clause) -> str:
+    require_sound(clause)
     verb, finite, predicate = clause.verb, clause.finite, list(clause.predicate)
     spelling: dict[Token, str] = {}
-    if finite == verb and _spelled_out(verb, verb) not in _COPULAS:
-        auxiliary = _do_support(clause)
+    if finite == verb and verb.tag_ in _DO and _spelled_out(verb, verb) not in _COPULAS:
+        auxiliary = _DO[verb.tag_]
         spelling = {
             each: _base_form(each)
             for each in (verb, *verb.conjuncts)
             if each.i >= verb.i and each.tag_ == verb.tag_
         }
-    elif finite in predicate:
+    elif finite in predicate and (finite != verb or verb.tag_ != "MD"):
         auxiliary = _spelled_out(finite, verb)
         predicate.remove(finite)
     else:
@@ -132,6 +123,10 @@ def _checked(text: str) -> str:
     found = words(text)
     if len(found) > _MOST_WORDS:
         raise UnaskableError("the effect is too long")
-    if len(found) < _FEWEST_WORDS or found[-1] in _CANNOT_END or re.search(r"[?()\[\]]", text):
+    if (
+        len(found) < _FEWEST_WORDS
+        or found[-1] in _CANNOT_END
+        or re.search(r'[?()\[\]]|[.!]["”]', text)
+    ):
         raise UnaskableError("the effect is not a whole clause")
     return f"{text}?"

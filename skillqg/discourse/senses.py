@@ -13,6 +13,7 @@ _STATES = frozenset(
     involve know lack like make mean need offer own prefer provide rely remain represent require
     seem tend want wish""".split()
 )
+_TELLING = frozenset("call put remind show teach tell".split())
 _COMPLEMENTS = ("acomp", "attr", "ccomp", "dobj", "oprd", "xcomp")
 _NOT_BEFORE_CAUSAL_AS = frozenset("just even such so much soon long far well same".split())
 _ABILITY = frozenset("can ca could may might".split())
@@ -38,9 +39,12 @@ def since_is_causal(since: "Token") -> bool:
         return False
     if finite.tag_ != "VBD" or _has(verb, "neg"):
         return True
+    is_state = verb.lemma_ in _STATES or bool(_auxiliaries(verb) & {"have"}) or verb.tag_ == "VBG"
     is_span = since.i > 0 and since.nbor(-1).ent_type_ in ("DATE", "TIME")
     in_perfect = any("have" in _auxiliaries(each) for each in (main, *main.ancestors))
-    return not (is_span or in_perfect or main.pos_ == "NOUN" or _word_before(since) == "time")
+    in_past = (tense := finite_of(main)) is not None and tense.tag_ == "VBD"
+    set_off = since.is_sent_start or _word_before(since) == ","
+    return not (is_span or in_perfect) and (is_state or (in_past and set_off))
 
 
 def as_is_causal(word: "Token") -> bool:
@@ -55,7 +59,9 @@ def as_is_causal(word: "Token") -> bool:
     if _has(verb, "neg"):
         return True
     # "As we know" and "as it is in Rome" leave out what the main clause says.
-    if not _has(verb, *_COMPLEMENTS) and not _has(verb, "expl"):
+    if verb.lemma_ in _TELLING and not _has(verb, "ccomp"):
+        return False
+    if not _has(verb, *_COMPLEMENTS, "expl"):
         return False
     if verb.tag_ == "VBG":
         return False

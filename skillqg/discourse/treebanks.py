@@ -51,7 +51,8 @@ class Treebank:
             text_of = lru_cache(maxsize=4)(partial(self._find_text, file))
             yield from _read(file, tally, partial(formats.conll_relation, text_of=text_of))
         # A release may have both formats, and only the pipe files say which side is the cause.
-        covered = {file.stem for file in self._pipes}
+        # TED-MDB divides one talk's relations between two files.
+        covered = {re.sub(r"_int(er|ra)\Z", "", file.stem) for file in self._pipes}
         for file in self._rels:
             yield from _read(file, tally, _RelsReader(covered))
 

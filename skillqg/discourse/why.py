@@ -12,6 +12,7 @@ from skillqg.models.parser import parse
 from skillqg.records import Passage, Question, question_about
 from skillqg.skills import Skill
 from skillqg.tally import Tally
+from skillqg.text.phrases import SUBJECTS
 from skillqg.text.sentences import Span, sentence_spans
 from skillqg.text.words import content_stems
 
@@ -23,6 +24,8 @@ _LEADING_CONNECTIVES = re.compile(
     re.IGNORECASE,
 )
 _RELATIVE_PRONOUNS = ("that", "which", "who")
+_TRAILING_CONNECTIVES = re.compile(r",? (?:and|but|or)\Z")
+_OPEN_END = re.compile(r"\b(?:by|for|from|of|to|with)\Z")
 _EDGE_MARKS = " ,.;:!-–—"
 
 
@@ -61,8 +64,11 @@ def _in_context(relation: Relation, effect: Spans) -> list["Token"]:
 
 
 def _question(relation: Relation, effect: Spans, alone: Sequence["Token"]) -> str:
+    # "Praised for [the cause] and ..." has a hole where the cause was.
+    if any(_OPEN_END.search(span.of(relation.passage.text)) for span in effect[:-1]):
+        raise UnaskableError("the effect is not a whole clause")
     try:
-        if alone[0].text in _RELATIVE_PRONOUNS and alone[1:2] and alone[1].pos_ in ("VERB", "AUX"):
+        if alone[0].text in _RELATIVE_PRONOUNS and alone[0].dep_ in SUBJECTS:
             raise UnaskableError("the effect is a relative clause")
         return why_question(read_clause(alone))
     except UnaskableError:
@@ -70,6 +76,18 @@ def _question(relation: Relation, effect: Spans, alone: Sequence["Token"]) -> st
             raise
         # The subject or the auxiliary may be in the rest of the sentence.
         return why_question(read_clause(_in_context(relation, effect)))
+
+
+def _answer(relation: Relation) -> str:
+    """The cause, without the connectives and marks that tied it to its neighbours."""
+    answer = text_of(relation.cause, relation.passage.text).strip(_EDGE_MARKS)
+    for opening, closing in ("“”", "()", '""'):
+        if (answer.count(opening) + answer.count(closing) * (opening != closing)) % 2:
+            answer = answer.removeprefix(opening).removesuffix(closing).strip(_EDGE_MARKS)
+    # A goal keeps its "so".
+    if relation.cause[0].start not in {span.start for span in relation.connective}:
+        answer = _LEADING_CONNECTIVES.sub("", answer)
+    return _TRAILING_CONNECTIVES.sub("", answer)
 
 
 def why_questions(items: Sequence[Relation | Passage]) -> tuple[list[Question], Tally]:
@@ -81,8 +99,7 @@ def why_questions(items: Sequence[Relation | Passage]) -> tuple[list[Question], 
     questions: list[Question] = []
     tally = Tally(processed=len(items))
     for relation, effect, alone in zip(relations, effects, parses, strict=True):
-        cause = text_of(relation.cause, relation.passage.text).strip(_EDGE_MARKS)
-        answer = _LEADING_CONNECTIVES.sub("", cause)
+        answer = _answer(relation)
         try:
             if not content_stems(answer):
                 raise UnaskableError("the cause says nothing")

@@ -44,8 +44,10 @@ def corpus_bleu(order: int) -> Metric:
 
     def figure(sums: Array) -> Array:
         scores = (
-            BLEU.compute_bleu(row[:order], row[order:-2], *row[-2:], "exp", max_ngram_order=order)
-            for row in sums.tolist()
+            BLEU.compute_bleu(
+                row[:order], row[order:-2], row[-2], row[-1], "exp", None, False, order
+            )
+            for row in sums.astype(int).tolist()
         )
         return np.array([each.score / 100 for each in scores])
 

@@ -98,9 +98,9 @@ def make_report(
                 system.differences[metric.label] = {
                     g: result[g].minus(results[0][g]) for g in groups
                 }
-    for system, own, scored in zip(report.systems, predictions.values(), items, strict=True):
-        system.predictions, system.scored = len(own), len(scored)
+    for system, written, paired in zip(report.systems, predictions.values(), items, strict=True):
+        system.predictions, system.scored = len(written), len(paired)
         if task is not EvaluationTask.ANSWER:
-            counts = Counter(_question_word(each.text) for each in own)
+            counts = Counter(_question_word(each.text) for each in written)
             system.question_words = dict(counts.most_common())
     return report

@@ -70,7 +70,7 @@ def entities(document: "Doc") -> list[str]:
         for chunk in _noun_phrases(document)
         if chunk.root.dep_ == "pobj" and chunk.root.head.lower_ in _PLACE_PREPOSITIONS
     ]
-    return _by_frequency(named + _characters(document) + places)
+    return _by_frequency(_characters(document) + named + places)
 
 
 def feelings(document: "Doc") -> list[str]:

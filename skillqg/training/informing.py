@@ -27,10 +27,9 @@ def gather_knowledge(
     """The function that informs an example. `file` keeps the knowledge for a resumed run."""
     settings = recipe.knowledge
     assert settings
-    passages = {
-        text: Passage(key := text_id(text), key, text) for text in {e.passage: 0 for e in examples}
-    }
-    topics = {(passages[each.passage].id, each.skill): passages[each.passage] for each in examples}
+    ids = {text: text_id(text) for text in {example.passage for example in examples}}
+    passages = {text: Passage(name, name, text) for text, name in ids.items()}
+    topics = {(ids[each.passage], each.skill): passages[each.passage] for each in examples}
     if not file.exists():
         stored = read_knowledge(recipe.stored_knowledge, topics)
         missing: dict[Passage, list[Skill]] = {}
@@ -50,7 +49,7 @@ def gather_knowledge(
     known = read_knowledge([file], topics)
 
     def informed(example: Example) -> Example:
-        pieces = known.get((passages[example.passage].id, example.skill), [])
+        pieces = known.get((ids[example.passage], example.skill), [])
         return example._replace(knowledge=knowledge_for(example.answer, pieces, settings.pieces))
 
     return informed

@@ -5,29 +5,10 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
-from skillqg.cli import runs
-from skillqg.cli.main import main
 from skillqg.records import QUESTION_SCHEMA
 from tests.conftest import ROOT, STORY, read_rows, write_rows
 
 SAMPLE = ROOT / "examples" / "lighthouse.txt"
-
-
-@pytest.fixture
-def skillqg(monkeypatch, capsys, tmp_path):
-    """Runs the command in a scratch folder. Returns its error line or None, and what it printed."""
-    monkeypatch.chdir(tmp_path)
-    # These two would outlast the command in this process.
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr(runs, "keep_freed_memory", lambda: None)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["skillqg", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code or None, capsys.readouterr()
-
-    return run
 
 
 def test_help_does_not_import_torch():

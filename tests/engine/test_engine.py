@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillqg.engine import search
+from skillqg.engine import sampling
 from skillqg.engine.batching import batches, runs_within
 from skillqg.engine.beams import Beams
 from skillqg.engine.engine import Engine
@@ -49,7 +49,7 @@ def test_a_context_is_encoded_once_over_several_calls(monkeypatch):
 
 @pytest.mark.parametrize("likely_nucleus", [2, 128])
 def test_samples_follow_the_nucleus(monkeypatch, likely_nucleus):
-    monkeypatch.setattr(search, "_LIKELY_NUCLEUS", likely_nucleus)
+    monkeypatch.setattr(sampling, "_LIKELY_NUCLEUS", likely_nucleus)
     subject, prompt, count = engine("t5"), PROMPTS[0], 3000
     every_token = [(token,) for token in range(VOCABULARY)]
     probs, order = (
@@ -59,7 +59,7 @@ def test_samples_follow_the_nucleus(monkeypatch, likely_nucleus):
     expected = dict(
         zip(order[:size].tolist(), (probs[:size] / probs[:size].sum()).tolist(), strict=True)
     )
-    samples = subject.generate([prompt] * count, Sampling(0.7, max_tokens=1))
+    samples = subject.generate([prompt] * count, Sampling(top_p=0.7, max_tokens=1))
     shares = {
         token: n / count for token, n in Counter(each.tokens[0] for (each,) in samples).items()
     }
@@ -84,7 +84,7 @@ def test_sampling_can_turn_greedy():
 
 def test_samples_can_be_held_to_quotations():
     prompts = PROMPTS * 20
-    found = engine("t5").generate(prompts, Sampling(1.0, min_tokens=1, quote_openers={5: 3}))
+    found = engine("t5").generate(prompts, Sampling(top_p=1.0, min_tokens=1, quote_openers={5: 3}))
     quotations = [[token for token in each.tokens if token != END] for (each,) in found]
     for prompt, quoted in zip(prompts, quotations, strict=True):
         spelled = [5 if quoted[0] == 3 else quoted[0], *quoted[1:]]

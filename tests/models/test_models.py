@@ -63,7 +63,7 @@ def test_peft_reads_the_bundled_adapter_as_we_do():
 
 
 def test_bundled_models_fit_their_allowance():
-    assert bundled_names() == ["default", "skills"]
+    assert bundled_names() == ["default", "discourse", "paper", "question-skills", "skills"]
     assert sum(file.stat().st_size for file in BUNDLED.rglob("*")) < 48e6
 
 

@@ -1,5 +1,7 @@
 """Real Ray Train workers with DeepSpeed."""
 
+import json
+
 import pytest
 
 from skillqg import QuestionGenerator, Skill
@@ -44,6 +46,14 @@ def test_a_folder_with_another_run_is_left_alone(tiny_bases, one_worker, tmp_pat
     lines = []
     train(Recipe(**values), one_worker, show=lines.append)
     assert "already holds this recipe's finished model" in lines[0]
+    # Version 0.1.0 wrote the same record without the keys that recipes gained later.
+    record = json.loads((one_worker / "recipe.json").read_bytes())
+    del record["knowledge"]
+    for source in record["train"] + record["validation"]:
+        del source["share"], source["relations"], source["without_every"]
+    (one_worker / "recipe.json").write_text(json.dumps(record))
+    train(Recipe(**values), one_worker, show=lines.append)
+    assert lines[1] == lines[0]
     with pytest.raises(SkillQGError, match="holds a run with other seed, data"):
         train(Recipe(**values | {"seed": 1}), one_worker)
     (tmp_path / "notes.txt").touch()
@@ -66,8 +76,8 @@ def test_full_training_in_bf16_saves_the_best_step_as_a_usable_model(run, tiny_b
     assert losses[3][1] < losses[1][1]
     generator = QuestionGenerator(output, beams=1)
     assert generator.ask("The dam burst.", "the dam", "remember")
-    with pytest.raises(SkillQGError, match="not trained to propose or answer"):
-        generator.generate("The dam burst.")
+    with pytest.raises(SkillQGError, match="not trained to answer"):
+        generator.answer("The dam burst.", "What burst?")
 
 
 def test_a_skill_extractor_gets_a_threshold_for_each_skill(run, tiny_bases):

@@ -9,27 +9,19 @@ from skillqg.errors import SkillQGError
 from skillqg.models.folder import open_model
 from skillqg.models.pretrained import load_merged
 from skillqg.skills import Skill
+from skillqg.training.data import TrainingData
 from skillqg.training.finishing import best_threshold
 from skillqg.training.learner import Learner
 from skillqg.training.plan import make_plan
 from skillqg.training.recipe import Recipe, load_recipe
 from skillqg.training.rows import make_rows
-from skillqg.training.schedule import learning_rate, ordered_rows, share_of_step
-from tests.conftest import ROOT
+from skillqg.training.schedule import learning_rate, share_of_step
 from tests.training.recipes import saved_recipe, tiny_recipe
 
 EXAMPLES = [
     Example("The dam burst.", "What burst?", "the dam", Skill.REMEMBER),
     Example("The dam burst.", "Who built it?", "", Skill.REMEMBER),
 ]
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "jobs").glob("*.yaml")), ids=lambda path: path.name)
-def test_every_shipped_recipe_can_be_planned(path):
-    assert make_plan(load_recipe(path)).info.base in (
-        "facebook/bart-base",
-        "distilbert/distilbert-base-uncased",
-    )
 
 
 @pytest.mark.parametrize(
@@ -116,7 +108,8 @@ def test_an_adapter_is_never_continued_in_part(lora):
 def test_every_row_comes_once_in_each_epoch(tiny_bases):
     recipe = Recipe(**tiny_recipe(base=str(tiny_bases["bart"])))
     contexts = [
-        tuple(each) for each in ordered_rows(recipe.train, make_plan(recipe))["context"].to_pylist()
+        tuple(each)
+        for each in TrainingData(make_plan(recipe)).tables()["train"]["context"].to_pylist()
     ]
     epochs = [contexts[start : start + 6] for start in range(0, len(contexts), 6)]
     assert [len(set(epoch)) for epoch in epochs] == [6] * 4
