@@ -22,18 +22,18 @@ _CONNECTIVES = frozenset(
 ) | frozenset(
     "as a result,as a consequence,as such,after all,because of this,because of that,due to this,"
     "for example,for instance,for this reason,for that reason,in addition,in fact,in turn,"
-    "in other words,in short,in contrast,of course,on the other hand,at least,as well,"
+    "in other words,in short,in contrast,of course,on the other hand,at least,"
     "in my opinion,in my view,in general,in particular,for those reasons,for these reasons".split(
         ","
     )
 )
-_ALSO_CONTENT = frozenset("again like rather so similarly yet".split())
+_ALSO_CONTENT = frozenset("again instead like rather so similarly yet".split())
 _TIMES = frozenset("afterward afterwards ago earlier later today tomorrow tonight".split())
 _QUANTIFYING = frozenset("about almost approximately around nearly only over roughly".split())
 _CONDITIONS = frozenset("after as before if once unless until when whenever while".split())
 REPORTING = frozenset("add believe explain guess note say suppose think write".split())
 _COMPLEMENTS = frozenset("acomp attr ccomp dative dobj oprd prt xcomp agent".split())
-_BREAKS = frozenset(": ; — – -- - … ...".split())
+_BREAKS = (":", ";", "…", "...")
 _CLOSERS = {"(": ")", "[": "]"}
 _MOST_FRONTED_WORDS = 12
 
@@ -112,11 +112,19 @@ def _phrase(token: "Token", within: Collection["Token"]) -> Iterator["Token"]:
 
 
 def _outside_brackets(tokens: Sequence["Token"]) -> Iterator["Token"]:
+    """Two dashes are brackets too."""
+    dashes = [token.text for token in tokens if _is_dash(token)]
+    closers = _CLOSERS | {dash: dash for dash in dashes if dashes.count(dash) == 2}
     closer = None
     for token in tokens:
-        if closer is None and token.text not in _CLOSERS:
+        mark = token.text if token.text not in dashes or _is_dash(token) else ""
+        if closer is None and mark not in closers:
             yield token
-        closer = None if token.text == closer else closer or _CLOSERS.get(token.text)
+        closer = None if mark == closer else closer or closers.get(mark)
+
+
+def _is_dash(token: "Token") -> bool:
+    return token.text in ("—", "--") or (token.text in ("–", "-") and bool(token.whitespace_))
 
 
 def _head_of(tokens: Collection["Token"]) -> "Token":
@@ -163,7 +171,8 @@ def _subject(verb: "Token") -> tuple["Token", bool]:
         return _subject(verb.head)[0], False
     if own is None or own.i > verb.i:
         raise UnaskableError("the effect has no subject")
-    if own.tag_ not in _RELATIVE_TAGS:
+    # Any other relative clause lacks the word that its pronoun stands for.
+    if own.tag_ not in _RELATIVE_TAGS and verb.dep_ != "relcl":
         return own, True
     # "Which" after a comma often stands for a whole clause.
     if verb.dep_ == "relcl" and own.lower_ == "who":
@@ -204,9 +213,13 @@ def _place_fronted(part: "Token", tokens: list["Token"], clause: Clause) -> None
             clause.subject[:0] = tokens
         elif part.lower_.endswith("ly") or part.lower_ in ("often", "sometimes", "soon"):
             clause.adverbs += [word for word in words if word.lower_ not in _CONNECTIVES]
-        elif part.lower_ in _TIMES:
+        elif part.lower_ in _TIMES and not (part.i and part.nbor(-1).lower_ == "or"):
             clause.postponed.append(tokens)
-    elif part.dep_ in ("prep", "npadvmod", "advmod") and part.pos_ != "VERB":
+    elif part.dep_ == "npadvmod" and part.ent_type_ not in ("DATE", "TIME"):
+        # A fronted name is who is spoken to. Any other noun is probably the true subject.
+        if part.pos_ != "PROPN":
+            raise UnaskableError("the effect is not one plain clause")
+    elif part.dep_ in ("prep", "npadvmod", "advmod") and part.pos_ not in ("VERB", "ADJ"):
         if len(words) <= _MOST_FRONTED_WORDS and part.lower_ not in (
             "as",
             "with",
@@ -253,16 +266,19 @@ def read_clause(effect: Sequence["Token"]) -> Clause:
             raise UnaskableError("the effect is not one plain clause")
         elif goes_on or part.dep_ not in ("conj", "cc"):
             clause.predicate += tokens
-    clause.predicate = _up_to_a_break(sorted(set(clause.predicate) - set(subject)), verb)
+    clause.predicate = _up_to_a_break(sorted(set(clause.predicate) - set(subject)), verb, within)
     return clause
 
 
-def _up_to_a_break(tokens: list["Token"], verb: "Token") -> list["Token"]:
-    """Up to the first colon or dash after the verb, if that leaves no preposition hanging."""
-    for place, token in enumerate(tokens):
-        is_hyphen = token.text in "-–" and not token.whitespace_
-        if token.text in _BREAKS and not is_hyphen and token.i > verb.i:
-            if tokens[place - 1].dep_ == "prep" or tokens[place - 1].tag_ == "TO":
+def _up_to_a_break(
+    tokens: list["Token"], verb: "Token", within: Collection["Token"]
+) -> list["Token"]:
+    """Up to the first colon, dash or long aside after the verb."""
+    for place, token in enumerate(tokens[1:], 1):
+        skipped = [each for each in verb.doc[tokens[place - 1].i + 1 : token.i] if each in within]
+        after_aside = any(each.pos_ in ("VERB", "NOUN") for each in skipped) and len(skipped) > 4
+        if token.i > verb.i and (after_aside or token.text in _BREAKS or _is_dash(token)):
+            if any(each.dep_ in _COMPLEMENTS and each.head.i < token.i for each in tokens[place:]):
                 raise UnaskableError("the effect is not one plain clause")
             return tokens[:place]
     return tokens

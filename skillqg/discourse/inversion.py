@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 _DO = {"VBD": "did", "VBZ": "does", "VBP": "do"}
 _EXPANDED = {"'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "ca": "can", "wo": "will"}
 _EXPANDED |= {"sha": "shall", "n't": "not"}
+# Without an object, "'s" before any other participle is nearly always "is".
+_NEVER_PASSIVE = frozenset("arrive become come die fall grow happen rise".split())
 _COPULAS = ("am", "is", "are", "was", "were")
 _CANNOT_END = CANNOT_END | frozenset(
     """after are as be been before both despite either if is more my not of our so such than that
     until very was were when whether which while who your""".split()
 )
 _QUOTES = re.compile(r"""["“”]|‘|(?<=[^s\w])['’]|(?<=[^s])['’](?!\w)|\A['’]""")
+_CLOSING_MARKS = re.compile(r"""[,.;:!]*(["”’']?)[,.;:!]*\Z""")
 _FEWEST_WORDS, _MOST_WORDS = 4, 32
 
 
@@ -33,8 +36,8 @@ def _plain(token: "Token") -> str:
 def _spelled_out(token: "Token", verb: "Token") -> str:
     word = _plain(token)
     if word == "'s":
-        has_object = any(child.dep_ == "dobj" for child in verb.children)
-        perfect = verb.tag_ == "VBN" and (token.dep_ == "aux" or has_object)
+        has_object = any(child.dep_ in ("dobj", "ccomp") for child in verb.children)
+        perfect = verb.tag_ == "VBN" and (has_object or verb.lemma_ in _NEVER_PASSIVE)
         return "has" if perfect or token.nbor().lower_ in ("been", "got") else "is"
     if word == "'d":
         return "had" if verb.tag_ == "VBN" and token.nbor().tag_ != "VB" else "would"
@@ -59,7 +62,7 @@ def _in_mid_sentence(tokens: Sequence["Token"], spelling: dict["Token", str]) ->
         opens = not any(each.is_alpha for each in first.doc[first.sent.start : first.i])
         if (opens or first.is_stop) and not _is_name(first):
             spelling = spelling | {first: first.lower_}
-    return joined(kept, spelling).strip(" ,.;:!-–—…")
+    return _CLOSING_MARKS.sub(r"\1", joined(kept, spelling)).strip(" ,.;:!-–—…")
 
 
 def _is_inside(comma: "Token", tokens: Sequence["Token"]) -> bool:
@@ -107,7 +110,7 @@ def why_question(clause: Clause) -> str:
     parts = [clause.subject, clause.adverbs, predicate, *clause.postponed]
     texts = [_in_mid_sentence(part, spelling) for part in parts]
     # What a comma opened in the subject, a comma closes.
-    if texts[0].count(",") == 1 and clause.subject[-1].nbor().text == ",":
+    if texts[0].count(",") == 1 and clause.subject[-1].nbor().text in ",([":
         texts[0] += ","
     return _checked(" ".join(filter(None, ["Why", auxiliary, *texts])))
 
@@ -119,7 +122,6 @@ def _checked(text: str) -> str:
         or text.count("‘") > text.count("’")
     ):
         text = " ".join(_QUOTES.sub("", text).split())
-    text = re.sub(r"""[,.;:!]+(["”’']?)\Z""", r"\1", text)
     found = words(text)
     if len(found) > _MOST_WORDS:
         raise UnaskableError("the effect is too long")

@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from lemminflect import getLemma
+
 from skillqg.discourse.clause import REPORTING, Clause, UnaskableError, finite_of, own_subject
 
 # Verbs that take a clause without "that". After others, such a clause is a run-on.
@@ -17,7 +19,7 @@ _QUANTITIES = frozenset(
     proportion quarter range rest series staff team third total variety""".split()
 )
 _SINGULAR_PRONOUNS = ("he", "she", "it", "this")
-_DISFLUENT = re.compile(r"\b(?:u[hm]|er)\b|\w- |--|\.\.\.|…", re.IGNORECASE)
+_DISFLUENT = re.compile(r"\b(?:u[hm]|er|yeah)\b|\w- |[a-z]-I\b|--|\||\.\.\.|…", re.IGNORECASE)
 
 
 def _disagrees(clause: Clause) -> bool:
@@ -46,26 +48,60 @@ def _runs_on(clause: Clause) -> bool:
     return False
 
 
-def _is_broken(clause: Clause) -> bool:
-    verb, last = clause.verb, clause.predicate[-1]
-    before_verb = (each for each in clause.predicate if each.i < verb.i)
+def _is_misparsed(clause: Clause) -> bool:
+    verb, first = clause.verb, clause.subject[0]
+    before_subject = first.nbor(-1) if first.i else first
     return (
-        clause.subject[0].dep_ in ("prep", "cc", "mark")
-        or any(each.dep_ in ("cc", "prep") and each.head == verb for each in before_verb)
+        first.dep_ in ("prep", "cc", "mark")
+        # A past, such as "mistook", that is tagged as a present.
+        or (
+            verb.tag_ == "VBP"
+            and verb.lemma_ not in ("be", "have")
+            and verb.lower_ not in (getLemma(verb.lower_, "VERB") or [verb.lower_])
+        )
+        # A noun straight before a verb that borrows its subject is the true one.
+        or (
+            clause.subject[-1].i < verb.i - 1
+            and verb.dep_ == "conj"
+            and verb.nbor(-1).pos_ in ("NOUN", "PROPN")
+            and own_subject(verb) is None
+        )
+        or before_subject.pos_ == "ADP"
+        or (first.like_num and before_subject.pos_ == "SCONJ")
         or any(child.dep_ == "mark" and child.lower_ in _SUBORDINATORS for child in verb.children)
-        or (last == verb and verb.lemma_ in REPORTING)
+        or any(
+            t.i < verb.i and t.dep_ in ("cc", "prep") and t.head == verb for t in clause.predicate
+        )
+        # A verb joined to a noun would keep its tense after "did".
+        or any(
+            t.dep_ == "conj" and t.pos_ == "VERB" and t.head.pos_ in ("NOUN", "PROPN")
+            for t in clause.predicate
+        )
+    )
+
+
+def _is_cut_off(clause: Clause) -> bool:
+    words = [token for token in clause.predicate if not token.is_punct]
+    last = words[-1]
+    return (
+        last.dep_ == "prep"
+        or (last == clause.verb and last.lemma_ in (*REPORTING, "be", "do", "have"))
+        or (last.dep_ == "xcomp" and last.lemma_ in REPORTING)
+        or (last != clause.verb and last.head.i > last.i)
     )
 
 
 def require_sound(clause: Clause) -> None:
-    tokens = [*clause.subject, *clause.predicate]
-    stutters = any(a.is_alpha and a.lower_ == b.lower_ != "had" for a, b in pairwise(tokens))
-    if stutters or _DISFLUENT.search("".join(token.text_with_ws for token in tokens)):
+    """A wrong question costs more than a missing one."""
+    first, last = clause.subject[0], clause.predicate[-1]
+    # With what was left out of it, and what comes straight after.
+    source = first.doc[first.i : last.i + 2]
+    stutters = any(a.is_alpha and a.lower_ == b.lower_ != "had" for a, b in pairwise(source))
+    if stutters or _DISFLUENT.search(source.text):
         raise UnaskableError("the effect is not fluent")
     if _disagrees(clause):
         raise UnaskableError("the subject and the verb disagree")
-    if _runs_on(clause) or _is_broken(clause):
+    if _runs_on(clause) or _is_misparsed(clause):
         raise UnaskableError("the effect is not one plain clause")
-    words = [token for token in clause.predicate if not token.is_punct]
-    if words[-1].dep_ == "prep":
+    if _is_cut_off(clause):
         raise UnaskableError("the effect is not a whole clause")

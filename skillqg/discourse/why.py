@@ -12,7 +12,6 @@ from skillqg.models.parser import parse
 from skillqg.records import Passage, Question, question_about
 from skillqg.skills import Skill
 from skillqg.tally import Tally
-from skillqg.text.phrases import SUBJECTS
 from skillqg.text.sentences import Span, sentence_spans
 from skillqg.text.words import content_stems
 
@@ -68,7 +67,8 @@ def _question(relation: Relation, effect: Spans, alone: Sequence["Token"]) -> st
     if any(_OPEN_END.search(span.of(relation.passage.text)) for span in effect[:-1]):
         raise UnaskableError("the effect is not a whole clause")
     try:
-        if alone[0].text in _RELATIVE_PRONOUNS and alone[0].dep_ in SUBJECTS:
+        # Only the rest of the sentence shows whether "that" opens a relative clause.
+        if alone[0].text in _RELATIVE_PRONOUNS:
             raise UnaskableError("the effect is a relative clause")
         return why_question(read_clause(alone))
     except UnaskableError:

@@ -43,6 +43,7 @@ def ask(effect, before=""):
         ("She didn't go home.", "Why didn't she go home?"),
         ("It’s even more dangerous.", "Why is it even more dangerous?"),
         ("He's lost his boots.", "Why has he lost his boots?"),
+        ("It's uncontrolled.", "Why is it uncontrolled?"),
         ("I'm not happy.", "Why am I not happy?"),
         ("There were no trains.", "Why were there no trains?"),
         ("And so, however, the school therefore closed early.", "Why did the school close early?"),
@@ -77,6 +78,7 @@ def test_a_joined_verb_borrows_its_subject():
         ("The costs of the war is high.", "the subject and the verb disagree"),
         ("We, uh, sold the the boat.", "the effect is not fluent"),
         ('His mother wrote, "He is in love with her."', "the effect is not one plain clause"),
+        ("The officials have not said.", "the effect is not a whole clause"),
         ("What a day!", "the effect has no finite verb"),
         ("Should we leave?", "the effect is a question"),
         (
