@@ -21,6 +21,7 @@ from skillqg.engine.families import generating_network
 from skillqg.engine.hardware import Precision, choose_precision
 from skillqg.engine.lanes import map_on_lanes
 from skillqg.engine.memory import keep_freed_memory
+from skillqg.engine.optimize import balance_head
 from skillqg.engine.prompts import Prompt
 from skillqg.engine.sampling import Sampling
 from skillqg.knowledge.elicitor import Elicitor
@@ -75,8 +76,9 @@ def _ours(continuer: Continuer, work: Sequence[Sequence[Step]]) -> list[Sample]:
 def _converted(scratch: Path) -> str:
     """GPT-2 with our balanced output layer, without which int8 ruins its samples."""
     model = load_weights(defaults.KNOWLEDGE_MODEL, "language model")
-    head = generating_network(model).head
-    model.lm_head, model.config.tie_word_embeddings = head, False
+    network = generating_network(model)
+    balance_head(network)
+    model.lm_head, model.config.tie_word_embeddings = network.head, False
     model.save_pretrained(scratch / "balanced")
     load_tokenizer(defaults.KNOWLEDGE_MODEL).save_pretrained(scratch / "balanced")
     converter = ctranslate2.converters.TransformersConverter(str(scratch / "balanced"))

@@ -15,7 +15,7 @@ from skillqg.engine.families import Model, generating_network, linear_of
 from skillqg.engine.hardware import Precision, forward_tokens
 from skillqg.engine.int8 import Int8Linear
 from skillqg.engine.network import EncodedContext
-from skillqg.engine.optimize import optimize_for_inference
+from skillqg.engine.optimize import balance_head, optimize_for_inference
 from skillqg.engine.prompts import Hypothesis, Prompt
 from skillqg.engine.quoting import Quoting
 from skillqg.engine.sampling import Sampling, sample
@@ -56,8 +56,9 @@ class Engine:
         self.shortlist = shortlist
         self._end: int = model.config.eos_token_id
         self._network = generating_network(model)
+        balance_head(self._network)
         self._vocabulary_size: int = model.config.vocab_size
-        # Shortlists take their rows from here; it is usually the embedding table too.
+        # Shortlists take their rows from here.
         self._float_head = self._network.head if shortlist else None
         optimize_for_inference(self._network, precision, device)
         self._recent = _RecentContexts()

@@ -176,21 +176,8 @@ def _gpt2(model: Model) -> LanguageModel:
         first.num_heads, first.head_dim, first.scaling, True, config.n_positions, True
     )
     blocks = [block(layer) for layer in stack.h]
-    head = _balanced_head(model.lm_head.weight.detach(), stack.ln_f)
-    return LanguageModel(Stack(shape, _Embedding(stack.wte, stack.wpe), blocks, stack.ln_f), head)
-
-
-def _balanced_head(weight: Tensor, norm: nn.LayerNorm) -> nn.Linear:
-    """A head with the same probabilities, whose input survives int8.
-
-    GPT-2's last norm makes a few features 500 times the rest, and every token weighs them alike.
-    What tokens share cannot change a softmax, and without it the norm's gain fits in the weights.
-    """
-    gain = norm.weight.detach().abs()
-    excess = (gain / gain.median()).clamp_min(1)
-    norm.weight.data /= excess
-    norm.bias.data /= excess
-    return linear_of((weight - weight.mean(0)).mul_(excess), None)
+    decoder = Stack(shape, _Embedding(stack.wte, stack.wpe), blocks, stack.ln_f)
+    return LanguageModel(decoder, model.lm_head)
 
 
 CAUSAL_FAMILIES = {"gpt2": _gpt2}

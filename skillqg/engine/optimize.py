@@ -5,9 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
+from skillqg.engine.families import linear_of
 from skillqg.engine.hardware import Precision
 from skillqg.engine.int8 import Int8Linear
-from skillqg.engine.network import Projections
+from skillqg.engine.network import LanguageModel, Projections
 
 
 def replace_linears(root: nn.Module, replacement: Callable[[str, nn.Linear], nn.Module]) -> None:
@@ -17,6 +18,25 @@ def replace_linears(root: nn.Module, replacement: Callable[[str, nn.Linear], nn.
         layer = root.get_submodule(name)
         assert isinstance(layer, nn.Linear)
         root.set_submodule(name, replacement(name, layer))
+
+
+def balance_head(network: LanguageModel) -> None:
+    """Rewrite the last norm and the head, with the same probabilities, so that int8 keeps them.
+
+    In GPT-2 and T5 that norm makes a few features hundreds of times the rest, and all tokens weigh
+    those much alike. What tokens share cannot change a softmax, and without it the norm's gain
+    fits in the weights.
+    """
+    norm, head = network.decoder.final_norm, network.head
+    if isinstance(norm, nn.Identity):
+        return
+    assert isinstance(head, nn.Linear)
+    gain = norm.get_parameter("weight").detach().abs()
+    excess = (gain / gain.median()).clamp_min(1)
+    for parameter in norm.parameters():
+        parameter.data = parameter.data / excess
+    weight = head.weight.detach()
+    network.head = linear_of((weight - weight.mean(0)).mul_(excess), head.bias)
 
 
 def optimize_for_inference(network: nn.Module, precision: Precision, device: torch.device) -> None:

@@ -35,7 +35,11 @@ class Learner(nn.Module):
             if earlier and earlier.info.base:
                 model.load_state_dict(load_adapter(earlier.path), strict=False)
         if precision is Precision.INT8:
-            replace_linears(model, lambda _, layer: Int8Linear(layer, backward=True))
+            # In int8 the head's gradient would lose its many small probabilities, so nothing would
+            # hold unlikely tokens down. That ruins T5.
+            replace_linears(
+                model, lambda name, layer: layer if name == "lm_head" else Int8Linear(layer, True)
+            )
         # Kept out of the module tree: the network already holds each of its layers.
         self.__dict__["_model"] = model
         self.network: Seq2Seq | SkillNetwork = (

@@ -3,8 +3,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillqg.engine.hardware import has_fast_int8
+from skillqg.engine.engine import Engine
+from skillqg.engine.hardware import Precision, has_fast_int8
 from skillqg.engine.int8 import Int8Linear
+from skillqg.engine.prompts import Prompt
+from skillqg.models.pretrained import load_weights
+from skillqg.models.tokenizer import Tokenizer
+from tests.conftest import BASES, STORY
 
 pytestmark = pytest.mark.skipif(not has_fast_int8(torch.device("cpu")), reason="needs AVX2")
 
@@ -33,3 +38,17 @@ def test_extreme_values_do_not_saturate_and_zeros_stay_zero():
     linear.weight.data.fill_(1)
     rows = torch.tensor([[1.0], [-1.0], [0.0]]).expand(3, 64)
     assert Int8Linear(linear)(rows)[:, 0].tolist() == pytest.approx([64, -64, 0])
+
+
+@pytest.mark.parametrize(("name", "role"), [("gpt2", "language model"), ("t5", "generator")])
+def test_real_models_keep_their_probabilities(name, role):
+    """Their last norm makes a few features huge, which an unbalanced head would not survive."""
+    tokens = Tokenizer(BASES[name]).encode(STORY)
+
+    def log_probs(precision):
+        engine = Engine(load_weights(BASES[name], role), precision, torch.device("cpu"))
+        others = range(5, 32_000, 1000)
+        prompts = [Prompt(tokens[:60], tokens[60:64])] * len(others)
+        return torch.tensor(engine.score(prompts, [(token,) for token in others]))
+
+    assert (log_probs(Precision.INT8) - log_probs(Precision.FP32)).abs().mean() < 0.3

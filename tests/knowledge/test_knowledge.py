@@ -5,12 +5,10 @@ import pytest
 import torch
 
 from skillqg import QuestionGenerator, Skill, SkillQGError
-from skillqg.engine.hardware import Precision, has_fast_int8
 from skillqg.knowledge.conceptnet import EMBEDDER, ConceptNet
 from skillqg.knowledge.pieces import Piece, knowledge_for, ranked
 from skillqg.knowledge.stored import KNOWLEDGE_SCHEMA, text_id
 from skillqg.knowledge.templates import TEMPLATES
-from skillqg.models.continuer import Continuer
 from skillqg.models.embedder import Embedder
 from skillqg.models.layouts import MAX_KNOWLEDGE_TOKENS, load_layout
 from skillqg.models.parser import download_parser
@@ -72,17 +70,6 @@ def test_the_layouts_of_the_paper_and_its_ablations(layout, expected):
     long = subject.ask(passage, "rain", Skill.CREATE, "wet " * 999).context
     assert len(long) == len(short) - 3 + MAX_KNOWLEDGE_TOKENS
     assert long[-3:] == short[-3:]
-
-
-@pytest.mark.skipif(not has_fast_int8(CPU), reason="int8 needs AVX2")
-def test_real_gpt2_keeps_its_probabilities_in_int8():
-    def mean_log_prob(precision):
-        continuer = Continuer(BASES["gpt2"], precision, CPU)
-        (prompt,) = continuer.prompts([(STORY[:200], "Then")], "")
-        sequel = continuer.tokenizer.encode(STORY[200:600])
-        return continuer.engine.score([prompt], [sequel])[0] / len(sequel)
-
-    assert mean_log_prob(Precision.INT8) == pytest.approx(mean_log_prob(Precision.FP32), abs=0.1)
 
 
 def test_elicit_covers_every_skill_with_the_passage_ids_of_generate(skillqg, tmp_path, bundled):
