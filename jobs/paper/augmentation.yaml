@@ -8,19 +8,19 @@ test: {format: fairytaleqa, path: fairytaleqa, split: test}
 reader:
   base: google-t5/t5-small
   layout: paper
-  max_passage_tokens: 256
+  max_passage_tokens: 160
   lora: {rank: 8, alpha: 16, first_encoder_layer: 5}
   batch_size: 16
   learning_rate: 2.0e-3
   validate_every: 1000
 
-pairs: 1000
+pairs: 800
 generators:
-  skillqg: {model: paper, passages: 100}
+  skillqg: {model: paper, passages: 70}
   # `paper` saw all the labels. This one sees only those that its reader has.
   fair:
     share: 0.25
-    passages: 100
+    passages: 70
     recipe:
       base: facebook/bart-base
       layout: paper
@@ -28,12 +28,11 @@ generators:
       max_passage_tokens: 256
       lora: {rank: 16, alpha: 32, first_encoder_layer: 4}
       validate_every: 1000
-  verified: {model: default, verified: true, passages: 260, beams: 2}
+  verified: {model: default, verified: true, passages: 210, beams: 2}
 
 arms:
   - {name: 25%, share: 0.25}
   - {name: 25% + SkillQG, share: 0.25, generator: skillqg}
   - {name: 25% + SkillQG trained on 25%, share: 0.25, generator: fair}
-  - {name: 25% + SkillQG aimed, share: 0.25, generator: skillqg, aim_at: 25%}
   - {name: 25% + verified, share: 0.25, generator: verified}
   - {name: 100%}

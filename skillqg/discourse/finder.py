@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillqg.discourse.clause import AUXILIARIES, finite_of, own_subject
 from skillqg.discourse.relations import Relation, Signal, Spans
 from skillqg.discourse.senses import as_is_causal, since_is_causal, so_gives_purpose
+from skillqg.discourse.syntax import AUXILIARIES, VERBS, before, finite_of, own_subject
 from skillqg.models.parser import parse
 from skillqg.records import Passage
 from skillqg.text.sentences import Span
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 Tokens = set["Token"]
 _LINE_BREAKS = str.maketrans("\n\r\t", "   ")
-_VERBS = ("VERB", "AUX")
 # After these, a reason is denied or is only one of a choice.
 _DOUBTING = frozenset("not n't n’t just or whether only".split())
 
@@ -37,7 +36,7 @@ def _before_next_clause(tokens: Tokens) -> Tokens:
         for token in tokens
         if token.dep_ in ("conj", "ccomp", "appos")
         if (subject := token if token.dep_ == "appos" else own_subject(token)) is not None
-        if subject.left_edge.nbor(-1).lower_ in (",", "and", "but")
+        if before(subject.left_edge).lower_ in (",", "and", "but")
     ]
     return {token for token in tokens if token.i < min(joined_on, default=token.i + 1)}
 
@@ -53,7 +52,7 @@ def _previous_sentence(token: "Token") -> Tokens:
 def _clause_above(token: "Token") -> "Token | None":
     """The nearest verb with a tense, unless a noun lies between."""
     for ancestor in token.ancestors:
-        if ancestor.pos_ in _VERBS and (finite_of(ancestor) or ancestor.dep_ == "conj"):
+        if ancestor.pos_ in VERBS and (finite_of(ancestor) or ancestor.dep_ == "conj"):
             return ancestor
         if ancestor.dep_ in ("acl", "relcl"):
             break
@@ -63,8 +62,7 @@ def _clause_above(token: "Token") -> "Token | None":
 def _effect_of(reason: "Token", connective: "Phrase") -> Tokens:
     """The clause that `reason` modifies, on the side where its verb is."""
     verb = _clause_above(reason)
-    before = connective.doc[connective.start - 1].lower_ if connective.start else ""
-    if verb is None or before in _DOUBTING:
+    if verb is None or before(connective[0]).lower_ in _DOUBTING:
         return set()
     subject = own_subject(verb)
     between = verb.doc[verb.i + 1 : reason.left_edge.i]
@@ -116,33 +114,29 @@ def _purpose(connective: "Phrase") -> _Sides | None:
     )
 
 
+def _verb_of_consequence(connective: "Phrase") -> "Token | None":
+    above = next((each for each in connective.root.ancestors if each.pos_ in VERBS), None)
+    # Only a copula comes before its connective, as in "it is therefore".
+    if above and above.i >= connective.start - 2 * (above.lemma_ == "be"):
+        return above
+    rest = connective.doc[connective.end : connective.sent.end]
+    return next(
+        (each for each in rest if each.pos_ in VERBS and each.dep_ not in AUXILIARIES), None
+    )
+
+
 def _consequence(connective: "Phrase") -> _Sides | None:
     """The connective is in the effect's clause, and the cause is the clause or sentence before."""
-    sentence = connective.sent
-    verb = next((each for each in connective.root.ancestors if each.pos_ in _VERBS), None)
-    if verb is None or verb.i < connective.start:
-        following = (
-            t
-            for t in sentence
-            if t.i >= connective.end and t.pos_ in _VERBS and t.dep_ not in AUXILIARIES
-        )
-        verb = (
-            verb
-            if verb is not None and verb.lemma_ == "be" and verb.i + 2 >= connective.start
-            else next(following, None)
-        )
+    sentence, verb = connective.sent, _verb_of_consequence(connective)
     if verb is None:
         return None
     subject = own_subject(verb)
     start = min(
-        connective.start,
-        verb.i,
-        subject.left_edge.i if subject else verb.i,
-        (finite_of(verb) or verb).i,
+        connective.start, (subject.left_edge if subject else verb).i, (finite_of(verb) or verb).i
     )
     effect = {token for token in verb.subtree if token.i >= start}
     earlier = list(sentence.doc[sentence.start : start])
-    if not any(token.pos_ in _VERBS for token in earlier):
+    if not any(token.pos_ in VERBS for token in earlier):
         return _Sides(effect | set(earlier), _previous_sentence(verb))
     while earlier and (earlier[-1].is_punct or earlier[-1].pos_ == "CCONJ"):
         earlier.pop()
@@ -151,25 +145,15 @@ def _consequence(connective: "Phrase") -> _Sides | None:
 
 
 def _so(connective: "Phrase") -> _Sides | None:
-    word = connective[0]
-    verb = word.head if word.head.i > word.i else None
-    subject = verb and own_subject(verb)
-    if (
-        verb is None
-        or verb.pos_ not in _VERBS
-        or not subject
-        or not word.i < subject.i < (finite_of(verb) or word).i
-    ):
+    word, verb = connective[0], connective[0].head
+    subject, finite = own_subject(verb), finite_of(verb)
+    if not (verb.pos_ in VERBS and subject and finite and word.i < subject.i < finite.i):
         return None
     if so_gives_purpose(connective, verb):
         return _Sides(_effect_of(verb, connective), _following(connective, verb) | set(connective))
-    before = word.nbor(-1) if word.i > word.sent.start else None
+    joins = before(word).is_punct or before(word).lower_ == "and" or len(connective) > 1
     # Opening a sentence, "so" is as often a mere "well".
-    if (
-        before is None
-        or before.is_quote
-        or not (before.is_punct or before.lower_ == "and" or len(connective) > 1)
-    ):
+    if word.is_sent_start or before(word).is_quote or not joins:
         return None
     sides = _consequence(connective)
     return sides and _Sides(sides.effect - set(connective), sides.cause)

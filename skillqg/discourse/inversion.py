@@ -8,6 +8,7 @@ from lemminflect import getAllLemmas, getLemma
 
 from skillqg.discourse.clause import Clause, UnaskableError
 from skillqg.discourse.soundness import require_sound
+from skillqg.discourse.syntax import after, before
 from skillqg.text.phrases import joined
 from skillqg.text.words import AUXILIARY_WORDS, CANNOT_END, words
 
@@ -38,9 +39,9 @@ def _spelled_out(token: "Token", verb: "Token") -> str:
     if word == "'s":
         has_object = any(child.dep_ in ("dobj", "ccomp") for child in verb.children)
         perfect = verb.tag_ == "VBN" and (has_object or verb.lemma_ in _NEVER_PASSIVE)
-        return "has" if perfect or token.nbor().lower_ in ("been", "got") else "is"
+        return "has" if perfect or after(token).lower_ in ("been", "got") else "is"
     if word == "'d":
-        return "had" if verb.tag_ == "VBN" and token.nbor().tag_ != "VB" else "would"
+        return "had" if verb.tag_ == "VBN" and after(token).tag_ != "VB" else "would"
     return _EXPANDED.get(word, word)
 
 
@@ -68,7 +69,7 @@ def _in_mid_sentence(tokens: Sequence["Token"], spelling: dict["Token", str]) ->
 def _is_inside(comma: "Token", tokens: Sequence["Token"]) -> bool:
     """A comma beside something that was left out went with it, unless that was in brackets."""
     places = {token.i for token in tokens}
-    return comma.i + 1 in places and (comma.i - 1 in places or comma.nbor(-1).text in ")]")
+    return comma.i + 1 in places and (comma.i - 1 in places or before(comma).text in ")]")
 
 
 def _is_name(token: "Token") -> bool:
@@ -110,7 +111,7 @@ def why_question(clause: Clause) -> str:
     parts = [clause.subject, clause.adverbs, predicate, *clause.postponed]
     texts = [_in_mid_sentence(part, spelling) for part in parts]
     # What a comma opened in the subject, a comma closes.
-    if texts[0].count(",") == 1 and clause.subject[-1].nbor().text in ",([":
+    if texts[0].count(",") == 1 and after(clause.subject[-1]).text in ",([":
         texts[0] += ","
     return _checked(" ".join(filter(None, ["Why", auxiliary, *texts])))
 

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from lemminflect import getLemma
 
-from skillqg.discourse.clause import REPORTING, Clause, UnaskableError, finite_of, own_subject
+from skillqg.discourse.clause import Clause, UnaskableError
+from skillqg.discourse.syntax import REPORTING, after, before, children, finite_of, own_subject
 
 # Verbs that take a clause without "that". After others, such a clause is a run-on.
 _BRIDGING = REPORTING | frozenset(
@@ -42,40 +43,37 @@ def _runs_on(clause: Clause) -> bool:
             if token.dep_ in ("advcl", "dep", "parataxis"):
                 return True
             if token.dep_ == "ccomp" and token.head.pos_ == "VERB":
-                quoted = token.head.nbor().text in (",", ":")
+                quoted = after(token.head).text in (",", ":")
                 if quoted or token.head.lemma_ not in _BRIDGING:
                     return True
     return False
 
 
-def _is_misparsed(clause: Clause) -> bool:
+def _subject_is_misparsed(clause: Clause) -> bool:
     verb, first = clause.verb, clause.subject[0]
-    before_subject = first.nbor(-1) if first.i else first
+    borrowed = own_subject(verb) is None and clause.subject[-1].i < verb.i - 1
     return (
         first.dep_ in ("prep", "cc", "mark")
+        or before(first).pos_ == "ADP"
+        # "After 211 became the capital"
+        or (first.like_num and before(first).pos_ == "SCONJ")
+        # A noun straight before the verb is the true subject.
+        or (borrowed and before(verb).pos_ in ("NOUN", "PROPN"))
+    )
+
+
+def _verb_is_misparsed(clause: Clause) -> bool:
+    verb, predicate = clause.verb, clause.predicate
+    bases = getLemma(verb.lower_, "VERB") or [verb.lower_]
+    return (
         # A past, such as "mistook", that is tagged as a present.
-        or (
-            verb.tag_ == "VBP"
-            and verb.lemma_ not in ("be", "have")
-            and verb.lower_ not in (getLemma(verb.lower_, "VERB") or [verb.lower_])
-        )
-        # A noun straight before a verb that borrows its subject is the true one.
-        or (
-            clause.subject[-1].i < verb.i - 1
-            and verb.dep_ == "conj"
-            and verb.nbor(-1).pos_ in ("NOUN", "PROPN")
-            and own_subject(verb) is None
-        )
-        or before_subject.pos_ == "ADP"
-        or (first.like_num and before_subject.pos_ == "SCONJ")
-        or any(child.dep_ == "mark" and child.lower_ in _SUBORDINATORS for child in verb.children)
-        or any(
-            t.i < verb.i and t.dep_ in ("cc", "prep") and t.head == verb for t in clause.predicate
-        )
+        (verb.tag_ == "VBP" and verb.lemma_ not in ("be", "have") and verb.lower_ not in bases)
+        or any(mark.lower_ in _SUBORDINATORS for mark in children(verb, "mark"))
+        or any(each.i < verb.i and each in predicate for each in children(verb, "cc", "prep"))
         # A verb joined to a noun would keep its tense after "did".
         or any(
-            t.dep_ == "conj" and t.pos_ == "VERB" and t.head.pos_ in ("NOUN", "PROPN")
-            for t in clause.predicate
+            each.dep_ == "conj" and each.pos_ == "VERB" and each.head.pos_ in ("NOUN", "PROPN")
+            for each in predicate
         )
     )
 
@@ -101,7 +99,7 @@ def require_sound(clause: Clause) -> None:
         raise UnaskableError("the effect is not fluent")
     if _disagrees(clause):
         raise UnaskableError("the subject and the verb disagree")
-    if _runs_on(clause) or _is_misparsed(clause):
+    if _runs_on(clause) or _subject_is_misparsed(clause) or _verb_is_misparsed(clause):
         raise UnaskableError("the effect is not one plain clause")
     if _is_cut_off(clause):
         raise UnaskableError("the effect is not a whole clause")

@@ -1,7 +1,11 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from skillqg.discourse.finder import find_relations
-from skillqg.discourse.relations import AnnotatedText, Signal, text_of
+from skillqg.discourse.relations import AnnotatedText, Relation, Signal, text_of
 from skillqg.discourse.why import why_questions
 from skillqg.records import Passage
 from skillqg.text.sentences import Span
@@ -173,3 +177,21 @@ def test_plain_text_gives_the_effect_as_question_and_the_cause_as_answer(text, q
 def test_other_senses_are_not_causes(text):
     found = find_relations([Passage("id", "doc", text)])
     assert [text_of(each.connective, text) for each in found] == []
+
+
+_SALAD = """because since as so that due to in order thus therefore a result of this it is was 's n't
+not the dam rain burst left said why who and , . ? ( ) " — : he can do have""".split()
+
+
+@given(st.lists(st.lists(st.sampled_from(_SALAD), min_size=1, max_size=14), max_size=10))
+def test_any_text_gives_whole_questions_or_none(texts):
+    items = []
+    for text in map(" ".join, texts):
+        whole = (Span(0, len(text)),)
+        items.append(Passage("id", "doc", text))
+        items.append(Relation(items[-1], whole, whole, (), Signal.IMPLICIT))
+    questions, tally = why_questions(items)
+    assert len(questions) + tally.dropped.total() >= len(texts)
+    for each in questions:
+        assert re.fullmatch(r"Why [^?]+\?", each.question)
+        assert 0 <= each.evidence_start < each.evidence_end <= len(each.passage)
