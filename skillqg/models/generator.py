@@ -88,12 +88,18 @@ class Generator:
         search = Beams(beams, max_tokens=MAX_NEW_TOKENS, min_tokens=2)
         return self._generate(self.ask_prompts(requests), search)
 
-    def ask_freely(self, passages: Sequence[str], beams: int) -> list[list[Text]]:
-        """The finished, distinct questions of all beams. Each has its beam's likelihood."""
+    def ask_freely(
+        self, passages: Sequence[str], beams: int, samples: int = 0, seed: int = 0
+    ) -> list[list[Text]]:
+        """The finished, distinct questions of all beams and samples, each with its likelihood."""
         many = "ask-all" in self.folder.info.tasks
         encoded = self._passages([(passage, "") for passage in passages])
-        search = Beams(beams, max_tokens=MAX_SERIES_TOKENS, min_tokens=2)
-        found = self._generate([self.layout.ask_freely(each, many) for each in encoded], search)
+        prompts = [self.layout.ask_freely(each, many) for each in encoded]
+        found = self._generate(prompts, Beams(beams, max_tokens=MAX_SERIES_TOKENS, min_tokens=2))
+        if samples:
+            sampling = Sampling(width=samples, top_p=0.7, seed=seed, max_tokens=MAX_SERIES_TOKENS)
+            for own, sampled in zip(found, self._generate(prompts, sampling), strict=True):
+                own += sampled
         return list(map(split_questions, found))
 
     def answer(self, requests: Sequence[AnswerRequest], beams: int) -> list[list[Text]]:

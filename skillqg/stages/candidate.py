@@ -15,8 +15,8 @@ class Candidate:
     passage: Passage
     skill: Skill
     answer: str = ""
-    knowledge: str = ""
     question: str = ""
+    knowledge: str = ""
     # The generator's probability of the question, as a geometric mean over its tokens.
     confidence: float = 0.0
     evidence: Span = _NOWHERE

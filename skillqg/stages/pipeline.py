@@ -45,7 +45,7 @@ class Pipeline(Toolkit):
     ) -> list[list[Candidate]]:
         """Every attempt on each passage, verified or dropped."""
         if "ask" not in self.generator.folder.info.tasks:
-            asked = ask_unprompted(self.generator, passages, options.skills, self.options.beams)
+            asked = ask_unprompted(self.generator, passages, options, self.options)
             everything = alive(each for own in asked for each in own)
             supply_answers(self.able_to("ask"), everything, options.min_score)
             return asked

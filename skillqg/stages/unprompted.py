@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 
 from skillqg.models.generator import AnswerRequest, AskRequest, Generator
+from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import Passage
-from skillqg.skills import Skill, skill_of_unlabelled
+from skillqg.skills import skill_of_unlabelled
 from skillqg.stages.candidate import Candidate, alive
 from skillqg.stages.checks import is_usable_answer, question_fault
 from skillqg.stages.verify import grade
@@ -17,9 +18,11 @@ _AGREES = 0.4
 
 
 def ask_unprompted(
-    generator: Generator, passages: Sequence[Passage], skills: Sequence[Skill], beams: int
+    generator: Generator, passages: Sequence[Passage], wanted: GenerateOptions, how: ModelOptions
 ) -> list[list[Candidate]]:
-    found = generator.ask_freely([passage.text for passage in passages], beams)
+    # Beams mostly reword one question, so samples add the variety.
+    texts = [passage.text for passage in passages]
+    found = generator.ask_freely(texts, how.beams, wanted.per_passage, how.seed)
     tried = [
         [
             Candidate(
@@ -32,7 +35,7 @@ def ask_unprompted(
         ]
         for passage, questions in zip(passages, found, strict=True)
     ]
-    for candidate in (each for own in tried for each in own if each.skill not in skills):
+    for candidate in (each for own in tried for each in own if each.skill not in wanted.skills):
         candidate.dropped = "question of another skill"
     return tried
 

@@ -45,7 +45,7 @@ def test_fairytaleqa_joins_the_cited_sections(tmp_path):
         path.parent.mkdir(parents=True)
         path.write_bytes(content.encode())
     assert Source(format="fairytaleqa", path=".", split="val").read(tmp_path) == [
-        Example("One line. Three. More.", "How did he feel?", "none", Skill.EVALUATE, "sad")
+        Example("One line. Three. More.", "How did he feel?", "none", Skill.EVALUATE, ("sad",))
     ]
     with pytest.raises(SkillQGError, match="the splits are train, val and test"):
         Source(format="fairytaleqa", path=".", split="dev").read(tmp_path)

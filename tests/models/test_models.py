@@ -68,7 +68,9 @@ def test_bundled_models_fit_their_allowance():
 
 
 def test_a_wrong_model_is_named(tmp_path):
-    with pytest.raises(SkillQGError, match=r"defualt: not a bundled model \(default, skills\)"):
+    with pytest.raises(
+        SkillQGError, match=r"defualt: not a bundled model \(default, discourse, paper, .*skills\)"
+    ):
         open_model("defualt", "generator")
     with pytest.raises(SkillQGError, match="this is a skill-extractor model"):
         open_model("skills", "generator")
