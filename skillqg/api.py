@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from skillqg import defaults
-from skillqg.batch.jobs import AnswerJob, AskJob, GenerateJob, Item, Job, Result, RowJob
+from skillqg.batch.jobs import GenerateJob, Item, Job, Result
 from skillqg.batch.local import run_locally
+from skillqg.batch.row_jobs import AnswerJob, AskJob, RowJob
 from skillqg.corpus.documents import Document
 from skillqg.corpus.passages import cut_passages
 from skillqg.corpus.tables import TableRow

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from skillqg.corpus.documents import PASSAGE_COLUMNS
-from skillqg.corpus.tables import TableRow, find_column
 from skillqg.discourse.relations import Relation
 from skillqg.errors import SkillQGError
 from skillqg.knowledge.stored import knowledge_rows
 from skillqg.models.folder import KnowledgeSettings, ModelFolder, Task, open_model
-from skillqg.models.generator import AnswerRequest
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import Passage, Question, Row
-from skillqg.skills import UNLABELLED_SKILLS, Skill, parse_skill
+from skillqg.skills import UNLABELLED_SKILLS, Skill
 from skillqg.stages.pipeline import Pipeline
 from skillqg.stages.toolkit import folder_for
 from skillqg.tally import Tally
@@ -34,6 +31,11 @@ class Job(ABC, Generic[Item, Result]):
         folder = open_model(options.model, "generator")
         folder.require(*self.tasks)
         return folder
+
+    def large_models(self, options: ModelOptions) -> int:
+        """How many a worker holds at once, which bounds the workers that fit in memory."""
+        info = open_model(options.model, "generator").info
+        return 1 + bool(info.knowledge) + (not {"ask", "answer"} <= set(info.tasks))
 
     @abstractmethod
     def run(self, pipeline: Pipeline, shard: Sequence[Item]) -> tuple[list[Result], Tally]: ...
@@ -117,7 +119,11 @@ class ElicitRequest(NamedTuple):
 class ElicitJob(Job[ElicitRequest, Row]):
     settings: KnowledgeSettings
     tasks = ()
-    shard_size = 16
+    shard_size = 8
+
+    def large_models(self, options: ModelOptions) -> int:
+        # GPT-2's cache is twice a generator's.
+        return 2
 
     def run(self, pipeline: Pipeline, shard: Sequence[ElicitRequest]) -> tuple[list[Row], Tally]:
         topics = [(passage, skill) for passage, skills in shard for skill in skills]
@@ -128,67 +134,3 @@ class ElicitJob(Job[ElicitRequest, Row]):
             for row in knowledge_rows(*topic, pieces)
         ]
         return rows, Tally(processed=len(shard), kept=Counter(row["skill"] for row in rows))
-
-
-class RowRequest(NamedTuple):
-    row: TableRow
-    passage: str
-    # The answer to ask about, or the question to answer.
-    given: str
-    skill: Skill | None = None
-
-
-class RowJob(Job[RowRequest, Row]):
-    """Adds a column to every row. It is null where the row's passage or given text is empty."""
-
-    given_column: ClassVar[str]
-    new_column: ClassVar[str]
-    shard_size = 256
-
-    def request(self, row: TableRow) -> RowRequest:
-        return RowRequest(row, row.text(PASSAGE_COLUMNS), row.text([self.given_column]))
-
-    @abstractmethod
-    def complete(self, pipeline: Pipeline, requests: Sequence[RowRequest]) -> list[str]: ...
-
-    def run(self, pipeline: Pipeline, shard: Sequence[RowRequest]) -> tuple[list[Row], Tally]:
-        tally = Tally(processed=len(shard))
-        usable = {
-            n: each for n, each in enumerate(shard) if each.passage.strip() and each.given.strip()
-        }
-        texts = dict(zip(usable, self.complete(pipeline, list(usable.values())), strict=True))
-        for index, request in enumerate(shard):
-            if index not in usable:
-                fault = f"no {self.new_column}: the passage or the {self.given_column} is empty"
-                tally.reject(f"{request.row.place}: {fault}")
-        return [self._with(each.row.values, texts.get(n)) for n, each in enumerate(shard)], tally
-
-    def _with(self, row: Row, text: str | None) -> Row:
-        """A column that the new one would replace is kept under another name."""
-        row = dict(row)
-        if (existing := find_column(row, [self.new_column])) is not None:
-            name = f"original_{existing}"
-            while name in row:
-                name = f"original_{name}"
-            row[name] = row.pop(existing)
-        return row | {self.new_column: text}
-
-
-class AskJob(RowJob):
-    tasks = ("ask",)
-    given_column, new_column = "answer", "question"
-
-    def request(self, row: TableRow) -> RowRequest:
-        label = row.optional_text(["skill"]).strip()
-        return super().request(row)._replace(skill=parse_skill(label, row.place) if label else None)
-
-    def complete(self, pipeline: Pipeline, requests: Sequence[RowRequest]) -> list[str]:
-        return pipeline.ask([(each.passage, each.given, each.skill) for each in requests])
-
-
-class AnswerJob(RowJob):
-    tasks = ("answer",)
-    given_column, new_column = "question", "answer"
-
-    def complete(self, pipeline: Pipeline, requests: Sequence[RowRequest]) -> list[str]:
-        return pipeline.answer([AnswerRequest(each.passage, each.given) for each in requests])

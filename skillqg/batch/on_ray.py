@@ -19,7 +19,8 @@ from skillqg.ray_runtime import Cluster, ray_session, worker_fault
 from skillqg.stages.pipeline import Pipeline
 from skillqg.tally import Tally
 
-_WORKER_BYTES = 2.5 * 2**30
+# A worker's memory with one large model, and what each further one adds.
+_WORKER_BYTES, _MODEL_BYTES = 2.5 * 2**30, 1.25 * 2**30
 # Ray's default is to retry for ever, which would never get past a shard that kills its worker.
 _RETRIES = 3
 
@@ -46,10 +47,11 @@ class _Worker:
         return _pack(self._job.run(self._pipeline, _unpack(batch)))
 
 
-def _workers_that_fit(cluster: Cluster, gpu: bool) -> int:
+def _workers_that_fit(cluster: Cluster, gpu: bool, models: int) -> int:
     if gpu:
         return max(1, cluster.gpus)
-    by_memory = int(ray.cluster_resources().get("memory", 0) // _WORKER_BYTES)
+    needed = _WORKER_BYTES + (models - 1) * _MODEL_BYTES
+    by_memory = int(ray.cluster_resources().get("memory", 0) // needed)
     return max(1, min(cluster.cpus, by_memory))
 
 
@@ -65,7 +67,7 @@ def run_on_ray(
         gpu = options.device == "cuda" or (options.device == "auto" and cluster.gpus > 0)
         if gpu:
             cluster.require_gpus(workers or 1)
-        fitting = _workers_that_fit(cluster, gpu)
+        fitting = _workers_that_fit(cluster, gpu, job.large_models(options))
         planned = min(workers or fitting, len(items))
         threads = cluster.cpus_each(planned)
         blocks: list[Any] = [

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from skillqg.cli.display import printable, progress_bar
 from skillqg.cli.runs import Run
@@ -25,10 +25,12 @@ def print_report(report: Report) -> None:
     if not console.is_terminal:
         console.width = 1000
     for each in (*(metric_table(report, m) for m in report.metrics), *question_word_tables(report)):
-        table = Table(each.title, *each.header[1:], box=box.SIMPLE_HEAD, pad_edge=False)
+        # A narrow terminal wraps a figure; cutting it short would hide digits.
+        columns = (Column(name, overflow="fold") for name in (each.title, *each.header[1:]))
+        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for row in each.rows:
             table.add_row(*map(printable, row))
-        console.print(table)
+        console.print(table, "")
     console.print(LEGEND)
 
 

@@ -7,18 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillqg.batch.jobs import (
-    AnswerJob,
-    AskJob,
-    ElicitJob,
-    ElicitRequest,
-    GenerateJob,
-    Item,
-    Job,
-    Result,
-    WhyJob,
-)
+from skillqg.batch.jobs import ElicitJob, ElicitRequest, GenerateJob, Item, Job, Result, WhyJob
 from skillqg.batch.placement import run_job
+from skillqg.batch.row_jobs import AnswerJob, AskJob
 from skillqg.batch.sharding import Items
 from skillqg.cli.display import progress_bar, question_lines, summary_lines
 from skillqg.corpus.documents import PASSAGE_COLUMNS, read_documents

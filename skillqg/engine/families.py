@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from skillqg.engine.network import (
     Block,
+    DecoderOnly,
     LanguageModel,
     Projections,
     Seq2Seq,
@@ -156,7 +157,7 @@ class _TanhGelu(nn.Module):
         return cubic.sigmoid_().mul_(rows)
 
 
-def _gpt2(model: Model) -> LanguageModel:
+def _gpt2(model: Model) -> DecoderOnly:
     """For inference only: GPT-2 stores its matrices transposed, so these layers are copies."""
 
     def linears(layer: Model, parts: int = 1) -> list[nn.Linear]:
@@ -177,7 +178,7 @@ def _gpt2(model: Model) -> LanguageModel:
     )
     blocks = [block(layer) for layer in stack.h]
     decoder = Stack(shape, _Embedding(stack.wte, stack.wpe), blocks, stack.ln_f)
-    return LanguageModel(decoder, model.lm_head)
+    return DecoderOnly(decoder, model.lm_head)
 
 
 CAUSAL_FAMILIES = {"gpt2": _gpt2}
@@ -190,7 +191,8 @@ def seq2seq_network(model: Model) -> Seq2Seq:
 
 
 def generating_network(model: Model) -> LanguageModel:
-    return {**SEQ2SEQ_FAMILIES, **CAUSAL_FAMILIES}[model.config.model_type](model)
+    causal = CAUSAL_FAMILIES.get(model.config.model_type)
+    return causal(model) if causal else seq2seq_network(model)
 
 
 def encoder_network(model: Model) -> Stack:

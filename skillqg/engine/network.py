@@ -3,6 +3,7 @@
 Hidden states are [rows, features]: the tokens of all sequences, end to end.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -197,14 +198,12 @@ class EncodedContext:
         return self.keys[0].shape[2]
 
 
-class LanguageModel(nn.Module):
-    """A decoder-only model. A context is the start of the text, computed once for all sequels."""
+class LanguageModel(nn.Module, ABC):
+    """A decoder that reads a context, which is computed once for all the sequences over it."""
 
-    def __init__(self, decoder: Stack, head: nn.Module, head_scale: float = 1.0) -> None:
-        super().__init__()
-        self.decoder = decoder
-        self.head = head
-        self.head_scale = head_scale
+    decoder: Stack
+    head: nn.Module
+    head_scale = 1.0
 
     def encode(self, contexts: Sequence[Tokens]) -> list[EncodedContext]:
         lengths = [len(context) for context in contexts]
@@ -221,22 +220,32 @@ class LanguageModel(nn.Module):
         self._read(contexts, remember)
         return list(map(EncodedContext, zip(*keys, strict=True), zip(*values, strict=True)))
 
-    def _read(self, contexts: Sequence[Tokens], remember: Remember) -> None:
-        self.decoder.run(contexts, remember=remember)
+    @abstractmethod
+    def _read(self, contexts: Sequence[Tokens], remember: Remember) -> None: ...
 
     def logits(self, rows: Tensor) -> Tensor:
         logits: Tensor = self.head(rows if self.head_scale == 1 else rows * self.head_scale)
         return logits.float()
 
 
+class DecoderOnly(LanguageModel):
+    """The context is the start of the text."""
+
+    def __init__(self, decoder: Stack, head: nn.Module) -> None:
+        super().__init__()
+        self.decoder, self.head = decoder, head
+
+    def _read(self, contexts: Sequence[Tokens], remember: Remember) -> None:
+        self.decoder.run(contexts, remember=remember)
+
+
 class Seq2Seq(LanguageModel):
-    """A language model whose contexts go through an encoder."""
+    """The context goes through an encoder."""
 
     def __init__(
         self, encoder: Stack, decoder: Stack, head: nn.Module, head_scale: float = 1.0
     ) -> None:
-        # ZeRO's checkpoints depend on the order of the weights, which has the encoder's first.
-        nn.Module.__init__(self)
+        super().__init__()
         self.encoder = encoder
         self.decoder, self.head, self.head_scale = decoder, head, head_scale
 

@@ -1,7 +1,7 @@
 """Metrics that need a model. Each loads it for one call, in fp32, and then lets it go."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -21,14 +21,25 @@ from skillqg.models.tokenizer import Tokenizer
 _PASSAGES_AT_ONCE = 64
 
 
-def _groups(items: Sequence[Item]) -> Iterator[list[int]]:
-    """Indexes of items, a few passages at a time: all their vectors would not fit in memory."""
+def _scored(
+    items: Sequence[Item],
+    embedder: Embedder,
+    others: Callable[[Item], Sequence[str]],
+    score: Callable[[Tensor, Tensor], float],
+) -> list[float]:
+    """Each prediction's best score against its `others`, from their token vectors."""
     by_passage = defaultdict(list)
-    for index, item in enumerate(items):
-        by_passage[item.passage].append(index)
-    groups = list(by_passage.values())
+    for item in items:
+        by_passage[item.passage].append(item)
+    groups, scores = list(by_passage.values()), {}
+    # A few passages at a time: all their vectors would not fit in memory.
     for start in range(0, len(groups), _PASSAGES_AT_ONCE):
-        yield [index for group in groups[start : start + _PASSAGES_AT_ONCE] for index in group]
+        batch = [item for group in groups[start : start + _PASSAGES_AT_ONCE] for item in group]
+        texts = list({text: 0 for item in batch for text in (item.prediction, *others(item))})
+        vectors = dict(zip(texts, embedder.token_vectors(texts), strict=True))
+        for item in batch:
+            scores[item] = max(score(vectors[item.prediction], vectors[o]) for o in others(item))
+    return [scores[item] for item in items]
 
 
 def _alignment(text: Tensor, other: Tensor) -> float:
@@ -37,7 +48,8 @@ def _alignment(text: Tensor, other: Tensor) -> float:
     return float(cosines.amax(1).mean()) if len(text) > 2 and len(other) > 2 else 0.0
 
 
-def _f1(precision: float, recall: float) -> float:
+def _f1(text: Tensor, other: Tensor) -> float:
+    precision, recall = _alignment(text, other), _alignment(other, text)
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
@@ -48,17 +60,7 @@ def bert_score(
     layer: int = 17,
 ) -> list[float]:
     """BERTScore's F1 with the reference (Zhang et al., 2020), without idf or rescaling."""
-    embedder, scores = Embedder(model, device, layer), [0.0] * len(items)
-    for group in _groups(items):
-        texts = [text for n in group for text in (items[n].prediction, *items[n].references)]
-        vectors = dict(zip(texts, embedder.token_vectors(texts), strict=True))
-        for n in group:
-            own = vectors[items[n].prediction]
-            scores[n] = max(
-                _f1(_alignment(own, vectors[each]), _alignment(vectors[each], own))
-                for each in items[n].references
-            )
-    return scores
+    return _scored(items, Embedder(model, device, layer), lambda item: item.references, _f1)
 
 
 def ctc(
@@ -68,13 +70,12 @@ def ctc(
     layer: int = 9,
 ) -> list[float]:
     """CTC's consistency with the passage (Deng et al., 2021), by embedding alignment."""
-    embedder, scores = Embedder(model, device, layer), [0.0] * len(items)
-    for group in _groups(items):
-        texts = list({text: 0 for n in group for text in (items[n].prediction, items[n].passage)})
-        vectors = dict(zip(texts, embedder.token_vectors(texts), strict=True))
-        for n in group:
-            scores[n] = _alignment(vectors[items[n].prediction], vectors[items[n].passage][1:-1])
-    return scores
+    return _scored(
+        items,
+        Embedder(model, device, layer),
+        lambda item: [item.passage],
+        lambda question, passage: _alignment(question, passage[1:-1]),
+    )
 
 
 def bart_score(

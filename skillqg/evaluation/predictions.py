@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from skillqg.batch.jobs import AnswerJob, AskJob, FreeAskJob, Job, RowJob, RowRequest
+from skillqg.batch.jobs import FreeAskJob, Job
 from skillqg.batch.placement import run_job
+from skillqg.batch.row_jobs import AnswerJob, AskJob, RowJob, RowRequest
 from skillqg.corpus.documents import PASSAGE_COLUMNS
 from skillqg.corpus.files import TABLE_SUFFIXES, TEXT_SUFFIX, read_text, require_suffix
 from skillqg.corpus.tables import TableRow, find_column, read_table

@@ -13,8 +13,9 @@ import torch
 
 from skillqg import QuestionGenerator
 from skillqg.batch import on_ray
-from skillqg.batch.jobs import AskJob, Job
+from skillqg.batch.jobs import Job
 from skillqg.batch.on_ray import run_on_ray
+from skillqg.batch.row_jobs import AskJob
 from skillqg.batch.sharding import shards
 from skillqg.errors import SkillQGError
 from skillqg.options import ModelOptions
