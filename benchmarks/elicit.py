@@ -127,7 +127,7 @@ def _first_prompts(work: Sequence[Sequence[Step]], count: int) -> list[list[Step
     return [[Step(steps[-1].prompts[:count], steps[-1].sampling)] for steps in work]
 
 
-def main(fairytaleqa: Path, passages: int = 2) -> None:
+def main(fairytaleqa: Path, passages: int = 4) -> None:
     keep_freed_memory()
     cores = torch.get_num_threads()
     texts = sorted({example.passage for example in read_fairytaleqa(fairytaleqa, "val")})
@@ -137,14 +137,15 @@ def main(fairytaleqa: Path, passages: int = 2) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, trials = _converted(Path(scratch)), []
         for workers in sorted({1, cores}):
-            for batch in (4, 12):
+            for batch in (2, 6):
                 peer = _peer(folder, workers, cores // workers, batch)
-                # This also caches the passages, so the peer's times leave them out.
-                peer(_first_prompts(work, 1))
+                peer(_first_prompts(work[:cores], 1))
                 name = f"CTranslate2 int8, {workers} × {cores // workers} threads, {batch} prompts"
-                trials.append((_timed(peer, _first_prompts(work, 12))[0], name, peer))
+                trials.append((_timed(peer, _first_prompts(work[:cores], 12))[0], name, peer))
                 print(f"tuning: {name}: {trials[-1][0]:.1f} a second", flush=True)
         _, best, peer = max(trials, key=lambda trial: trial[0])
+        # This caches the passages, so the peer's time leaves them out.
+        peer(_first_prompts(work, 1))
         results[best] = _timed(peer, work)
     # CTranslate2 sets the thread count of the OpenMP runtime that torch uses too.
     torch.set_num_threads(cores)

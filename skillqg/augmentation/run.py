@@ -1,5 +1,6 @@
 """Running an experiment. Each step leaves a file, so the same command resumes."""
 
+import json
 import random
 import re
 import statistics
@@ -150,7 +151,11 @@ class Augmentation:
         passages = list(cut_passages(self._documents, count, limit, Tally()))
         random.Random(setup.seed).shuffle(passages)
         passages = passages[: source.passages]
-        key = stable_id(source.model_dump(), setup.seed, [passage.id for passage in passages])
+        key = stable_id(
+            json.dumps(source.model_dump(), sort_keys=True),
+            setup.seed,
+            [passage.id for passage in passages],
+        )
         file = self._output / "pools" / f"{_folder_name(name)}-{key[:8]}.jsonl"
         if not file.exists():
             self._show(f"generating from {len(passages):,} passage(s) with {name}")

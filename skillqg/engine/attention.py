@@ -17,6 +17,17 @@ def attend_part(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scale: float
 ) -> Tensor:
     """The attended values in fp32, with one more feature: the log of the part's total weight."""
+    if queries.device.type == "cpu":
+        # The kernel behind torch's own attention, which there keeps the total to itself.
+        fused = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+        attended, log_total = fused(queries, keys, values, attn_mask=mask, scale=scale)
+        return torch.cat([attended.float(), log_total[..., None]], dim=-1)
+    return attend_part_anywhere(queries, keys, values, mask, scale)
+
+
+def attend_part_anywhere(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scale: float
+) -> Tensor:
     scores = (queries.float() * scale) @ keys.float().mT
     if mask is not None:
         scores += mask

@@ -5,6 +5,7 @@ import copy
 import pytest
 import torch
 
+from skillqg.engine.attention import attend_part, attend_part_anywhere
 from skillqg.engine.beams import Beams
 from skillqg.engine.engine import Engine
 from skillqg.engine.hardware import Precision
@@ -92,3 +93,9 @@ def test_the_context_and_samples_that_agree_are_computed_once(monkeypatch):
     found = engine_on(CPU).generate(prompts, Sampling(width=10, top_p=1e-6, max_tokens=6))
     assert all(len(set(own)) == 1 for own in found)
     assert sum(computed) == len(prompts[0].context) + sum(len(own[0].tokens) for own in found)
+
+
+def test_the_attention_for_gpus_gives_what_the_cpu_kernel_does():
+    queries, keys, values = torch.randn(3, 2, 4, 5, 8, generator=torch.manual_seed(0))
+    arguments = (queries, keys, values, torch.full((1, 1, 5, 5), -torch.inf).triu(1), 0.4)
+    assert torch.allclose(attend_part_anywhere(*arguments), attend_part(*arguments), atol=1e-5)
