@@ -17,7 +17,9 @@ from skillqg.batch.jobs import Job
 from skillqg.batch.on_ray import run_on_ray
 from skillqg.batch.row_jobs import AskJob
 from skillqg.batch.sharding import shards
+from skillqg.corpus.tables import TableRow
 from skillqg.errors import SkillQGError
+from skillqg.models.folder import ModelInfo
 from skillqg.options import ModelOptions
 from skillqg.ray_runtime import ray_session
 from skillqg.tally import Tally
@@ -142,9 +144,14 @@ class TestOnOneCluster:
         with pytest.raises(SkillQGError, match="a worker failed"):
             list(run_on_ray(Dying(), ModelOptions(), [None], workers=1))
 
-    def test_a_model_that_workers_cannot_see_is_named(self):
-        with pytest.raises(SkillQGError, match="a worker failed: /nowhere: not a bundled model"):
-            list(run_on_ray(AskJob(), ModelOptions(model="/nowhere"), [None], workers=1))
+    def test_a_model_that_workers_cannot_see_is_named(self, tmp_path):
+        # The driver reads only this file, so it is a worker that misses the weights.
+        ModelInfo(kind="generator", base=None, max_passage_tokens=64, tasks=("ask",)).save(tmp_path)
+        request = AskJob().request(TableRow("row", 1, ROWS[0]))
+        with pytest.raises(
+            SkillQGError, match=f"a worker failed: {tmp_path}: cannot load this model"
+        ):
+            list(run_on_ray(AskJob(), ModelOptions(model=str(tmp_path)), [request], workers=1))
 
     def test_a_command_joins_a_cluster_by_address(self, tmp_path, tiny_model):
         rows = write_rows(tmp_path / "rows.jsonl", ROWS[:3])
