@@ -7,14 +7,15 @@ from typing import Any
 
 from skillqg import defaults
 from skillqg.batch.jobs import GenerateJob, Item, Job, Result
-from skillqg.batch.local import run_locally
+from skillqg.batch.placement import run_locally, usual_shard_size
 from skillqg.batch.row_jobs import AnswerJob, AskJob, RowJob
 from skillqg.corpus.documents import Document
 from skillqg.corpus.passages import cut_passages
-from skillqg.corpus.tables import TableRow
+from skillqg.corpus.rows import TableRow
 from skillqg.errors import SkillQGError
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import Question, Row
+from skillqg.spool import batched
 from skillqg.stages.pipeline import Pipeline
 from skillqg.tally import Tally
 
@@ -56,10 +57,14 @@ class QuestionGenerator:
         skills: str | Iterable[str] | None = None,
         per_passage: int = defaults.PER_PASSAGE,
         min_score: float = defaults.MIN_SCORE,
+        choices: int | None = None,
+        max_grade: float | None = None,
     ) -> list[Question]:
         """Verified pairs for a text, or several. `doc_id` is a text's key, or else its index."""
         settings = {"skills": skills, "per_passage": per_passage, "min_score": min_score}
-        job = GenerateJob(GenerateOptions.checked(settings))
+        job = GenerateJob(
+            GenerateOptions.checked(settings | {"choices": choices, "max_grade": max_grade})
+        )
         named = (
             texts.items()
             if isinstance(texts, Mapping)
@@ -107,7 +112,10 @@ class QuestionGenerator:
 
     def _run(self, job: Job[Item, Result], items: Sequence[Item], tally: Tally) -> list[Result]:
         results: list[Result] = []
-        for found, counts in run_locally(job, self._pipeline, items):
+        pipeline = self._pipeline
+        job.check(pipeline.options)
+        shards = list(batched(items, usual_shard_size(job, pipeline.device.type, len(items))))
+        for _, found, counts in run_locally(job, pipeline, shards.__getitem__, range(len(shards))):
             results += found
             tally.add(counts)
         self.tally = tally

@@ -7,6 +7,10 @@ class SkillQGError(Exception):
     """A fault in the input or settings. The message is one line: the cause and the way out."""
 
 
+class StorageError(SkillQGError):
+    """A disk or S3 has failed us. It ends the run, where a bad file would only be rejected."""
+
+
 def require_package(name: str, extra: str) -> None:
     if find_spec(name) is None:
         raise SkillQGError(

@@ -10,6 +10,7 @@ from skillqg.skills import Skill, parse_skills
 
 MAX_BEAMS = 16
 MAX_PER_PASSAGE = 50
+MAX_CHOICES = 6
 
 
 class ModelOptions(Settings):
@@ -26,3 +27,6 @@ class GenerateOptions(Settings):
     skills: Annotated[tuple[Skill, ...], BeforeValidator(parse_skills)] = tuple(Skill)
     per_passage: int = Field(defaults.PER_PASSAGE, ge=1, le=MAX_PER_PASSAGE)
     min_score: float = Field(defaults.MIN_SCORE, ge=0, le=1)
+    # The number of options of a multiple-choice question.
+    choices: int | None = Field(None, ge=2, le=MAX_CHOICES)
+    max_grade: float | None = Field(None, ge=0)

@@ -21,7 +21,7 @@ _LONGEST_TEMP_PATH = 21
 _CONNECT_SECONDS = 10
 _OUR_ERROR_LINE = re.compile(rf"\b{SkillQGError.__name__}: (.+)")
 _ERROR_LINE = re.compile(r"^([\w.]+(?:Error|Exception): .+)", re.MULTILINE)
-_PRIVATE_ENVIRONMENT = {
+PRIVATE_ENVIRONMENT = {
     # Listen on loopback only, as Ray does by default on macOS and Windows.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "GLOO_SOCKET_IFNAME": "lo" if Path("/sys/class/net").exists() else "lo0",
@@ -41,15 +41,17 @@ _PRIVATE_ENVIRONMENT = {
 class Cluster:
     # A private cluster is all ours, and cannot grow.
     private: bool
+    # The most that it has, or that its autoscaler may give it.
     cpus: int
     gpus: int
 
     def cpus_each(self, workers: int) -> int:
         return max(1, self.cpus // workers) if self.private else 1
 
-    def require_gpus(self, count: int) -> None:
-        if self.private and count > self.gpus:
-            raise SkillQGError(f"{count} GPU(s) are needed, but this machine has {self.gpus}")
+    def require_gpus(self, count: float) -> None:
+        if count > self.gpus:
+            has = "this machine has" if self.private else "the cluster can have"
+            raise SkillQGError(f"{count:g} GPU(s) are needed, but {has} {self.gpus}")
 
 
 def worker_fault(error: BaseException) -> str:
@@ -71,8 +73,12 @@ def ray_session(address: str | None = None, min_cpus: int = 1) -> Iterator[Clust
         elif address and not ray.is_initialized():
             _connect(stack, address)
         _quieten(stack)
-        resources = ray.cluster_resources()
-        yield Cluster(private, int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
+        now = ray.cluster_resources()
+        later = ray._private.state.state.get_max_resources_from_cluster_config() or {}
+        cpus, gpus = (int(max(now.get(kind, 0), later.get(kind, 0))) for kind in ("CPU", "GPU"))
+        if not cpus:
+            raise SkillQGError("this Ray cluster has no CPU for work, and cannot add any")
+        yield Cluster(private, cpus, gpus)
 
 
 def _connect(stack: ExitStack, address: str) -> None:
@@ -93,16 +99,10 @@ def _connect(stack: ExitStack, address: str) -> None:
     stack.callback(ray.shutdown)
 
 
-def _start_private(stack: ExitStack, min_cpus: int) -> None:
-    import ray
-    from ray._private import ray_constants, utils
+def private_home(stack: ExitStack) -> tuple[str, dict[str, str]]:
+    """A scratch folder for a Ray head, and the environment in which to start that."""
     from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
 
-    stack.enter_context(_environment(_PRIVATE_ENVIRONMENT))
-    # This process read these two from its environment when it imported Ray.
-    for name in ("ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"):
-        stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
-        setattr(ray_constants, name, False)
     parent = None if len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH else "/tmp"
     scratch = stack.enter_context(
         tempfile.TemporaryDirectory(prefix="sqg", dir=parent, ignore_cleanup_errors=True)
@@ -111,8 +111,21 @@ def _start_private(stack: ExitStack, min_cpus: int) -> None:
     Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
     # The token that guards the cluster stays in the real home, where Ray would have made it.
     ensure_token_if_auth_enabled()
+    token_path = os.environ.get("RAY_AUTH_TOKEN_PATH", str(Path.home() / ".ray" / "auth_token"))
+    return scratch, {"HOME": scratch, "RAY_AUTH_TOKEN_PATH": token_path}
+
+
+def _start_private(stack: ExitStack, min_cpus: int) -> None:
+    import ray
+    from ray._private import ray_constants, utils
+
+    stack.enter_context(_environment(PRIVATE_ENVIRONMENT))
+    # This process read these two from its environment when it imported Ray.
+    for name in ("ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"):
+        stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
+        setattr(ray_constants, name, False)
+    scratch, disguise = private_home(stack)
     home = Path.home()
-    token_path = os.environ.get("RAY_AUTH_TOKEN_PATH", str(home / ".ray" / "auth_token"))
     started: set[psutil.Process] = set()
     stack.callback(_stop_private, started)
     cpus = int(utils.get_num_cpus(override_docker_cpu_warning=True))
@@ -120,7 +133,7 @@ def _start_private(stack: ExitStack, min_cpus: int) -> None:
     if hasattr(os, "sched_getaffinity"):
         cpus = min(cpus, len(os.sched_getaffinity(0)))
     others = set(psutil.Process().children())
-    with _environment({"HOME": scratch, "RAY_AUTH_TOKEN_PATH": token_path}):
+    with _environment(disguise):
         ray.init(
             address="local",
             num_cpus=max(min_cpus, cpus),

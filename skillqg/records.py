@@ -43,13 +43,16 @@ class Question:
     metadata: Row | None = None
     # What the generator read beside the passage, if it uses knowledge.
     knowledge: str | None = None
+    # A multiple-choice question's options, the answer among them.
+    choices: tuple[str, ...] | None = None
 
     @property
     def evidence(self) -> str:
         return self.passage[self.evidence_start : self.evidence_end]
 
     def to_row(self) -> Row:
-        return {**vars(self), "skill": str(self.skill)}
+        choices = list(self.choices) if self.choices else None
+        return {**vars(self), "skill": str(self.skill), "choices": choices}
 
 
 def question_about(
@@ -78,8 +81,13 @@ def question_about(
     )
 
 
-# Whatever is not a number is text. `metadata` is JSON text, since users' columns vary by row.
+_TYPES = {
+    "evidence_start": pa.int64(),
+    "evidence_end": pa.int64(),
+    "score": pa.float64(),
+    "choices": pa.list_(pa.string()),
+}
+# `metadata` is JSON text, since users' columns vary by row.
 QUESTION_SCHEMA = pa.schema(
-    (field.name, {int: pa.int64(), float: pa.float64()}.get(field.type, pa.string()))  # type: ignore[arg-type]
-    for field in fields(Question)
+    (field.name, _TYPES.get(field.name, pa.string())) for field in fields(Question)
 )

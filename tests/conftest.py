@@ -8,7 +8,7 @@ import transformers
 from hypothesis import settings
 
 from skillqg import QuestionGenerator
-from skillqg.cli import runs
+from skillqg.cli import runs, scoring
 from skillqg.cli.main import main
 from skillqg.models.folder import ModelInfo
 from skillqg.models.tokenizer import Tokenizer
@@ -88,7 +88,8 @@ def skillqg(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     # These two would outlast the command in this process.
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr(runs, "keep_freed_memory", lambda: None)
+    for module in (runs, scoring):
+        monkeypatch.setattr(module, "keep_freed_memory", lambda: None)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["skillqg", *map(str, arguments)])

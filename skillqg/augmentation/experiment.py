@@ -8,9 +8,10 @@ from pydantic import Field, model_validator
 
 from skillqg.datasets.sources import Source
 from skillqg.errors import SkillQGError
+from skillqg.models.folder import beside
 from skillqg.options import MAX_BEAMS, MAX_PER_PASSAGE
 from skillqg.settings import Settings, suggestion
-from skillqg.training.recipe import Recipe, beside, overridden
+from skillqg.training.recipe import Recipe, overridden
 
 Share = Annotated[float, Field(gt=0, le=1)]
 _SET_BY_THE_EXPERIMENT = ("data_dir", "train", "validation", "seed")

@@ -1,8 +1,13 @@
-"""Running a job on Ray Data: an autoscaling pool of actors, each with the models loaded."""
+"""Running a job on Ray Data: an autoscaling pool of actors, each with the models loaded.
+
+Ray Data schedules the shards' numbers. A worker gets the shard itself from the driver, so the
+corpus never sits in the object store, and no disk has to be shared.
+"""
 
 import math
 import pickle
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -11,101 +16,131 @@ import ray.data
 import torch
 
 from skillqg.batch.jobs import Item, Job, Result
-from skillqg.batch.sharding import Items, shards
+from skillqg.batch.recovery import Ledger, run_shard
 from skillqg.engine.memory import ALLOCATOR_ENVIRONMENT
 from skillqg.errors import SkillQGError
 from skillqg.options import ModelOptions
-from skillqg.ray_runtime import Cluster, ray_session, worker_fault
+from skillqg.ray_runtime import Cluster, worker_fault
+from skillqg.relay import Relay, relayed
+from skillqg.spool import batched
 from skillqg.stages.pipeline import Pipeline
+from skillqg.storage import s3
 from skillqg.tally import Tally
 
-# A worker's memory with one large model, and what each further one adds.
-_WORKER_BYTES, _MODEL_BYTES = 2.5 * 2**30, 1.25 * 2**30
-# Ray's default is to retry for ever, which would never get past a shard that kills its worker.
-_RETRIES = 3
+# A worker's memory without a large model, and what each one adds.
+_WORKER_BYTES, _MODEL_BYTES = 1.25 * 2**30, 1.25 * 2**30
+# Ray Data keeps some kilobytes for each block of a data set, so a long run is several of them.
+_SHARDS_A_DATA_SET = 16_384
 
 
-def _pack(value: object) -> pa.Table:
-    """A shard is one row, so Ray never splits or merges shards. Users' rows have no one schema."""
-    return pa.table({"shard": pa.array([pickle.dumps(value)], pa.large_binary())})
+@dataclass(frozen=True)
+class Pool:
+    """The workers for one job."""
 
+    cluster: Cluster
+    # The number that the user asked for, if any.
+    wanted: int | None
+    gpus_each: float
+    bytes_each: float
 
-def _unpack(table: pa.Table) -> Any:
-    return pickle.loads(table["shard"][0].as_py())
+    @classmethod
+    def sized(cls, cluster: Cluster, wanted: int | None, gpus_each: float, models: int) -> "Pool":
+        cluster.require_gpus(gpus_each * (wanted or 1))
+        return cls(cluster, wanted, gpus_each, _WORKER_BYTES + models * _MODEL_BYTES)
+
+    def that_fit_now(self) -> int:
+        def on(node: dict[str, float]) -> float:
+            slots = node.get("GPU", 0) / self.gpus_each if self.gpus_each else math.inf
+            return min(slots, node.get("CPU", 0), max(1, node.get("memory", 0) / self.bytes_each))
+
+        return max(1, sum(int(on(node["Resources"])) for node in ray.nodes() if node["Alive"]))
+
+    def most(self) -> int:
+        if self.wanted or self.cluster.private:
+            return min(self.wanted or self.that_fit_now(), self.cluster.cpus)
+        return int(self.cluster.gpus / self.gpus_each) if self.gpus_each else self.cluster.cpus
+
+    def resources(self, workers: int) -> dict[str, Any]:
+        """A shared cluster is told the memory too, unless no node could ever give it."""
+        largest = max(node["Resources"].get("memory", 0) for node in ray.nodes())
+        reserve = not self.cluster.private and self.bytes_each <= largest
+        memory = {"memory": self.bytes_each} if reserve else {}
+        return {"num_cpus": self.cluster.cpus_each(workers), "num_gpus": self.gpus_each, **memory}
+
+    def on_a_worker(self, function: Callable[[], Result]) -> Result:
+        def patiently() -> Result:
+            s3.REACHED.set()
+            return function()
+
+        try:
+            return ray.get(ray.remote(patiently).options(**self.resources(1)).remote())
+        except ray.exceptions.RayError as error:
+            raise SkillQGError(f"on a worker: {worker_fault(error)}") from error
 
 
 class _Worker:
-    def __init__(self, job: Job[Any, Any], options: ModelOptions, threads: int) -> None:
-        self._job, self._options, self._threads = job, options, threads
+    def __init__(
+        self, job: Job[Any, Any], options: ModelOptions, threads: int, ledger: Relay
+    ) -> None:
+        self._job, self._options, self._threads, self._ledger = job, options, threads, ledger
         self._pipeline: Pipeline | None = None
+        s3.REACHED.set()
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         torch.set_num_threads(self._threads)
         # A fault in a task reaches the driver with its message; one in the constructor does not.
-        if self._pipeline is None:
-            self._pipeline = Pipeline(self._options)
-        return _pack(self._job.run(self._pipeline, _unpack(batch)))
-
-
-def _workers_that_fit(cluster: Cluster, gpu: bool, models: int) -> int:
-    if gpu:
-        return max(1, cluster.gpus)
-    needed = _WORKER_BYTES + (models - 1) * _MODEL_BYTES
-    by_memory = int(ray.cluster_resources().get("memory", 0) // needed)
-    return max(1, min(cluster.cpus, by_memory))
+        self._pipeline = self._pipeline or Pipeline(self._options)
+        number = batch["shard"][0].as_py()
+        outcome = number, *run_shard(self._job, self._pipeline, number, self._ledger.call)
+        # One row, so that Ray never splits or merges shards. Users' rows have no one schema.
+        return pa.table({"outcome": pa.array([pickle.dumps(outcome)], pa.large_binary())})
 
 
 def run_on_ray(
     job: Job[Item, Result],
     options: ModelOptions,
-    items: Items[Item],
-    workers: int | None = None,
-    address: str | None = None,
-) -> Generator[tuple[list[Result], Tally], None, None]:
-    """Results in the order of `items`. Without `workers`, the pool grows with the cluster."""
-    with ray_session(address, min_cpus=workers or 1) as cluster:
-        gpu = options.device == "cuda" or (options.device == "auto" and cluster.gpus > 0)
-        if gpu:
-            cluster.require_gpus(workers or 1)
-        fitting = _workers_that_fit(cluster, gpu, job.large_models(options))
-        planned = min(workers or fitting, len(items))
-        threads = cluster.cpus_each(planned)
-        blocks: list[Any] = [
-            ray.put(_pack(each)) for each in shards(items, job.shard_size, planned, gpu)
-        ]
-        most = min(len(blocks), workers or (fitting if cluster.private else math.inf))
-        pool = ray.data.ActorPoolStrategy(
-            min_size=1,
-            max_size=int(most),
-            initial_size=min(int(most), planned if cluster.private else fitting),
-            # A shard takes seconds, so queueing more on one actor would only unbalance the end.
-            max_tasks_in_flight_per_actor=1,
-        )
-        dataset = ray.data.from_arrow_refs(blocks)
-        dataset.context.execution_options.preserve_order = True
-        # Ray's thresholds assume queues on the actors, and ours have none.
-        autoscaling = dataset.context.autoscaling_config
-        autoscaling.actor_pool_util_upscaling_threshold = 0.9
-        autoscaling.actor_pool_util_downscaling_threshold = 0.25
-        results = dataset.map_batches(
-            _Worker,
-            fn_constructor_args=(
-                job,
-                options.model_copy(update={"device": "cuda" if gpu else "cpu"}),
-                threads,
-            ),
-            batch_size=1,
-            batch_format="pyarrow",
-            compute=pool,
-            num_cpus=threads,
-            num_gpus=int(gpu),
-            runtime_env={"env_vars": ALLOCATOR_ENVIRONMENT},
-            max_task_retries=_RETRIES,
-        )
-        try:
-            for batch in results.iter_batches(
-                batch_size=1, batch_format="pyarrow", prefetch_batches=0
-            ):
-                yield _unpack(batch)
-        except ray.exceptions.RayError as error:
-            raise SkillQGError(f"a worker failed: {worker_fault(error)}") from error
+    pool: Pool,
+    fetch: Callable[[int], Sequence[Item]],
+    numbers: Sequence[int],
+    ordered: bool,
+) -> Generator[tuple[int, list[Result], Tally], None, None]:
+    most = min(pool.most(), len(numbers))
+    resources = pool.resources(most)
+    ledger = Ledger(fetch if pool.cluster.private else lambda n: job.for_another_machine(fetch(n)))
+    with relayed(ledger) as relay:
+        for some in batched(numbers, _SHARDS_A_DATA_SET):
+            dataset = ray.data.from_blocks([pa.table({"shard": [number]}) for number in some])
+            _configure(dataset.context, ordered)
+            outcomes = dataset.map_batches(
+                _Worker,
+                fn_constructor_args=(job, options, resources["num_cpus"], relay),
+                batch_size=1,
+                batch_format="pyarrow",
+                compute=ray.data.ActorPoolStrategy(
+                    min_size=1,
+                    max_size=most,
+                    initial_size=min(most, pool.wanted or pool.that_fit_now()),
+                    # A shard takes seconds, so a queue on one actor would only unbalance the end.
+                    max_tasks_in_flight_per_actor=1,
+                ),
+                runtime_env={"env_vars": ALLOCATOR_ENVIRONMENT},
+                **resources,
+            )
+            try:
+                for batch in outcomes.iter_batches(
+                    batch_size=1, batch_format="pyarrow", prefetch_batches=0
+                ):
+                    number, results, tally = pickle.loads(batch["outcome"][0].as_py())
+                    ledger.finished(number, tally)
+                    yield number, results, tally
+            except ray.exceptions.RayError as error:
+                raise SkillQGError(f"a worker failed: {worker_fault(error)}") from error
+
+
+def _configure(context: ray.data.DataContext, ordered: bool) -> None:
+    context.execution_options.preserve_order = ordered
+    # Ray's thresholds assume queues on the actors, and ours have none.
+    context.autoscaling_config.actor_pool_util_upscaling_threshold = 0.9
+    context.autoscaling_config.actor_pool_util_downscaling_threshold = 0.25
+    # A node can go while a worker is starting on it.
+    context.actor_init_retry_on_errors = True

@@ -71,6 +71,8 @@ def question_lines(questions: Iterable[Question]) -> Iterator[str]:
             opening = textwrap.shorten(printable(question.passage), 60, placeholder=" ...")
             yield f"== {printable(place)}: {opening}\n"
         yield wrapped(question.skill, question.question)
+        for letter, option in zip("ABCDEF", question.choices or (), strict=False):
+            yield wrapped("", f"{letter}. {option}")
         yield wrapped("", f"-> {question.answer}") + "\n"
 
 
@@ -87,6 +89,8 @@ def summary_lines(tally: Tally, headline: str) -> Iterator[str]:
     ):
         if counter.total():
             yield f"  {label} {counter.total():,}: {_counts(counter)}"
+    if tally.skipped["duplicate of another passage"]:
+        yield "    a run's folder lists each with its original; --keep-duplicates keeps them"
     if tally.short_passages:
         yield f"  {tally.short_passages:,} passage(s) had too few good candidates to fill the count"
     if tally.rejected:

@@ -1,24 +1,35 @@
 """The arguments and options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-Inputs = Annotated[list[Path], Argument(help=".txt, .jsonl, .csv or .parquet files, or folders.")]
+Inputs = Annotated[
+    list[str],
+    Argument(help="Documents or tables: files, folders, patterns, s3:// or hf:// addresses, or -."),
+]
 TextColumn = Annotated[str | None, Option(help="A table's text column. Default: text.")]
 IdColumn = Annotated[str | None, Option(help="A table's id column. Default: id.")]
 Skills = Annotated[
     list[str] | None,
     Option(help="Any of remember,understand,analyze,create,evaluate. Default: all."),
 ]
-OutputOrPrint = Annotated[
-    Path | None, Option("--output", "-o", help="A .jsonl, .csv or .parquet file. Default: print.")
+_OUTPUT = "A .jsonl, .csv or .parquet file, or a folder for a run that resumes; s3:// too."
+OutputOrPrint = Annotated[str | None, Option("--output", "-o", help=f"{_OUTPUT} Default: print.")]
+Output = Annotated[str, Option("--output", "-o", help=_OUTPUT)]
+Rows = Annotated[list[str], Argument(help="Tables: files, folders, patterns or s3:// addresses.")]
+KeepDuplicates = Annotated[
+    bool, Option("--keep-duplicates", help="Keep passages that repeat another, wholly or nearly.")
 ]
-Rows = Annotated[Path, Argument(help="A .jsonl, .csv or .parquet file.")]
-Output = Annotated[Path, Option("--output", "-o", help="A .jsonl, .csv or .parquet file.")]
+ShardSize = Annotated[
+    int | None, Option(min=1, help="Passages or rows in a shard. Default: by the device.")
+]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Count the input and estimate the time; write nothing.")
+]
+GpusPerWorker = Annotated[float, Option(help="A fraction lets several workers share a GPU.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")]
-Model = Annotated[str, Option(help="A bundled model's name, or a model folder.")]
+Model = Annotated[str, Option(help="A bundled model's name, a model folder or its s3:// prefix.")]
 Beams = Annotated[int, Option(help="Beam width; 1 is greedy search.")]
 Seed = Annotated[int, Option(help="Another seed draws other samples.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]

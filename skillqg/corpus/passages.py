@@ -1,17 +1,14 @@
 """Documents to passages that fit the model."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
 from skillqg.corpus.documents import Document
+from skillqg.corpus.language import reason_to_skip
 from skillqg.records import Passage, stable_id
 from skillqg.tally import Tally
 from skillqg.text.cutting import CountTokens, cut
-from skillqg.text.words import FUNCTION_WORDS, words
-
-_FEWEST_WORDS = 3
-# About half of the words of English prose are function words; of an index, almost none.
-_FEWEST_FUNCTION_WORDS = 0.1
-_WORDS_TO_JUDGE_BY = 40
+from skillqg.text.sentences import Span
 
 
 def cut_passages(
@@ -20,27 +17,26 @@ def cut_passages(
     """A document that fits stays exactly as it is."""
     seen: set[str] = set()
     for document in documents:
-        # No token is anywhere near this long, and counting a whole book first would be wasted.
-        fits = len(document.text) < 20 * limit and count([document.text])[0] <= limit
-        texts = (
-            [document.text]
-            if fits
-            else [span.of(document.text) for span in cut(document.text, count, limit)]
+        whole = document.text
+        # A token has at least one byte, and nowhere near twenty; counting a book would be wasted.
+        fits = len(whole) < 20 * limit and (
+            len(whole.encode()) < limit or count([whole])[0] <= limit
         )
-        for text in texts or [""]:
+        for span in [Span(0, len(whole))] if fits else cut(whole, count, limit) or [Span(0, 0)]:
+            text, location = span.of(whole), _location(document, span)
             passage_id = stable_id(document.id, text)
-            if reason := _reason_to_skip(text) or (passage_id in seen and "repeated passage"):
-                tally.skipped[reason] += 1
+            if reason := reason_to_skip(text) or (passage_id in seen and "repeated passage"):
+                tally.skip(reason, doc_id=document.id, location=location, opening=text[:80])
                 continue
             seen.add(passage_id)
-            yield Passage(passage_id, document.id, text, document.location, document.metadata)
+            yield Passage(passage_id, document.id, text, location, document.metadata)
 
 
-def _reason_to_skip(text: str) -> str | None:
-    found = words(text)
-    if len(found) < _FEWEST_WORDS:
-        return "too short" if found else "empty"
-    function_words = sum(word in FUNCTION_WORDS for word in found)
-    if len(found) >= _WORDS_TO_JUDGE_BY and function_words < _FEWEST_FUNCTION_WORDS * len(found):
-        return "not English prose"
-    return None
+def _location(document: Document, span: Span) -> str | None:
+    if not document.pages:
+        return document.location
+    first, last = (
+        document.pages[bisect_right(document.pages, offset, key=lambda each: each[0]) - 1][1]
+        for offset in (span.start, span.end - 1)
+    )
+    return f"page {first}" if first == last else f"pages {first}-{last}"

@@ -5,12 +5,16 @@ from itertools import islice
 from pathlib import Path
 
 from skillqg import defaults
+from skillqg.corpus.documents import read_documents
+from skillqg.corpus.passages import cut_passages
 from skillqg.datasets.example import Example
-from skillqg.discourse.reading import read_for_why
 from skillqg.discourse.relations import Relation, Signal
+from skillqg.discourse.treebanks import Treebank
 from skillqg.discourse.why import why_questions
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import open_model
+from skillqg.models.tokenizer import Tokenizer
+from skillqg.records import Passage
 from skillqg.tally import Tally
 
 _PARSED_AT_ONCE = 64
@@ -20,7 +24,13 @@ def read_why(
     path: Path, signals: Collection[Signal], without_every: int | None
 ) -> Iterator[Example]:
     tally = Tally()
-    items = list(read_for_why([path], signals, open_model(defaults.MODEL, "generator"), tally))
+    items: list[Relation | Passage] = []
+    if treebank := Treebank(path):
+        items += [each for each in treebank.relations(tally) if each.signal in signals]
+    elif Signal.EXPLICIT in signals:
+        model = open_model(defaults.MODEL, "generator")
+        count, limit = Tokenizer(model.weights).count, model.info.max_passage_tokens
+        items += cut_passages(read_documents([path], tally), count, limit, tally)
     if tally.problems:
         raise SkillQGError(tally.problems[0])
     documents = [(each.passage if isinstance(each, Relation) else each).doc_id for each in items]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from skillqg.corpus.tables import TableRow
+from skillqg.corpus.rows import TableRow
 from skillqg.datasets.example import Example
 from skillqg.errors import SkillQGError
 from skillqg.records import Row

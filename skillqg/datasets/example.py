@@ -14,3 +14,5 @@ class Example(NamedTuple):
     # Other annotators' answers, for scoring.
     other_answers: tuple[str, ...] = ()
     knowledge: str = ""
+    # False for a bad pair, which teaches only the judge.
+    sound: bool = True

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from skillqg.corpus.documents import PASSAGE_COLUMNS
-from skillqg.corpus.tables import Names, TableRow, read_table
+from skillqg.corpus.rows import PASSAGE_COLUMNS, Names, TableRow
+from skillqg.corpus.tables import read_table
 from skillqg.datasets.example import Example
-from skillqg.errors import SkillQGError, require_package
+from skillqg.errors import SkillQGError
 from skillqg.skills import parse_skill, skill_of_unlabelled
 
 Columns = dict[Literal["passage", "question", "answer", "skill"], str]
@@ -15,23 +15,6 @@ Columns = dict[Literal["passage", "question", "answer", "skill"], str]
 
 def read_rows(path: Path, columns: Columns) -> Iterator[Example]:
     return examples_of(read_table(path, _passage_names(columns)), columns)
-
-
-def huggingface_rows(name: str, subset: str | None, split: str) -> Iterator[TableRow]:
-    """`name` is a data set on the Hub, a folder of data files, or a `save_to_disk` folder."""
-    require_package("datasets", extra="train")
-    import datasets
-
-    try:
-        if any(Path(name, marker).exists() for marker in ("state.json", "dataset_dict.json")):
-            saved = datasets.load_from_disk(name)
-            rows = saved[split] if isinstance(saved, datasets.DatasetDict) else saved
-        else:
-            rows = datasets.load_dataset(name, subset, split=split)
-    except (OSError, ValueError, KeyError) as error:
-        cause = str(error).splitlines()[0]
-        raise SkillQGError(f"{name}: cannot load the split {split!r}: {cause}") from error
-    return (TableRow(f"{name}, row {n}", n, row) for n, row in enumerate(rows, 1))
 
 
 def _passage_names(columns: Columns) -> Names:

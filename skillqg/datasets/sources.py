@@ -7,11 +7,13 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from skillqg.corpus.huggingface import DataSet
 from skillqg.corpus.tables import read_column, read_table
 from skillqg.datasets.eli5 import read_eli5
 from skillqg.datasets.example import Example
 from skillqg.datasets.fairytaleqa import read_fairytaleqa
-from skillqg.datasets.rows import Columns, examples_of, huggingface_rows, read_rows
+from skillqg.datasets.pointers import read_pointers
+from skillqg.datasets.rows import Columns, examples_of, read_rows
 from skillqg.datasets.squad import read_squad
 from skillqg.discourse.relations import Signal
 from skillqg.errors import SkillQGError
@@ -27,7 +29,7 @@ class Exclusion(Settings):
 
 
 class Source(Settings):
-    format: Literal["fairytaleqa", "squad", "huggingface", "rows", "eli5", "why"]
+    format: Literal["fairytaleqa", "squad", "huggingface", "rows", "eli5", "why", "pointers"]
     path: str
     split: str = "train"
     # A Hugging Face data set's configuration name.
@@ -61,10 +63,11 @@ class Source(Settings):
         name = Path(self.path).resolve().name
         return f"{name} ({self.split})" if self.format in ("fairytaleqa", "huggingface") else name
 
-    def read(self, data_dir: Path) -> list[Example]:
+    def read(self, data_dir: Path, with_bad_pairs: bool = False) -> list[Example]:
         examples = [
             example
-            for example in self._read(data_dir / self.path)
+            for example in self._read(data_dir)
+            if example.sound or with_bad_pairs
             if self.share == 1 or random.Random(example.passage).random() < self.share
         ]
         if self.exclude:
@@ -79,11 +82,14 @@ class Source(Settings):
             raise SkillQGError(f"{self.path}: holds no examples")
         return examples
 
-    def _read(self, path: Path) -> Iterable[Example]:
+    def _read(self, data_dir: Path) -> Iterable[Example]:
+        path = data_dir / self.path
+        if self.format == "pointers":
+            return read_pointers(path, data_dir)
         if self.format == "huggingface" or (self.format == "eli5" and not path.suffix):
-            rows = huggingface_rows(
+            rows = DataSet(
                 str(path) if path.exists() else self.path, self.subset, self.split
-            )
+            ).rows()
             return read_eli5(rows) if self.format == "eli5" else examples_of(rows, self.columns)
         if not path.exists():
             raise SkillQGError(f"{path}: not found; name the folder that holds it with --data-dir")

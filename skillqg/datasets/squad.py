@@ -18,5 +18,9 @@ def read_squad(file: Path) -> Iterator[Example]:
                     answer, *others = [each["text"] for each in entry["answers"]] or [""]
                     skill = skill_of_unlabelled(question)
                     yield Example(paragraph["context"], question, answer, skill, tuple(others))
+                    for wrong in entry.get("plausible_answers", ())[:1]:
+                        yield Example(
+                            paragraph["context"], question, wrong["text"], skill, sound=False
+                        )
     except (ValueError, KeyError, TypeError) as error:
         raise SkillQGError(f"{file}: not a SQuAD file ({type(error).__name__}: {error})") from None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
-from skillqg.corpus.files import read_text
+from skillqg.corpus.contents import read_text
 from skillqg.discourse import formats
 from skillqg.discourse.relations import AnnotatedText, Relation
 from skillqg.errors import SkillQGError
@@ -38,10 +38,11 @@ class Treebank:
         conll = [file for file in files if _is_conll_file(file)]
         # The shared task's folders also have a copy without senses.
         self._conll = [file for file in conll if "no-senses" not in file.name] or conll
+        self.files = self._pipes + self._conll + self._rels
         self._raw_files = cache(_raw_files)
 
     def __bool__(self) -> bool:
-        return bool(self._pipes or self._rels or self._conll)
+        return bool(self.files)
 
     def relations(self, tally: Tally) -> Iterator[Relation]:
         """A line or file that cannot be read is named in `tally`, and the rest are still read."""

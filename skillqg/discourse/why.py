@@ -96,20 +96,24 @@ def why_questions(items: Sequence[Relation | Passage]) -> tuple[list[Question], 
     relations += find_relations([item for item in items if isinstance(item, Passage)])
     effects = [_nearest_sentence(relation) for relation in relations]
     parses = parse(list(map(_alone, relations, effects)))
-    questions: list[Question] = []
+    questions: dict[str, Question] = {}
     tally = Tally(processed=len(items))
     for relation, effect, alone in zip(relations, effects, parses, strict=True):
-        answer = _answer(relation)
+        answer, passage = _answer(relation), relation.passage
+        about = {"doc_id": passage.doc_id, "passage_id": passage.id, "answer": answer}
         try:
             if not content_stems(answer):
                 raise UnaskableError("the cause says nothing")
             question = _question(relation, effect, list(alone))
         except UnaskableError as reason:
-            tally.dropped[str(reason)] += 1
+            tally.drop(str(reason), **about)
             continue
         starts, ends = zip(*relation.effect, *relation.cause, *relation.connective, strict=True)
         evidence = Span(min(starts), max(ends))
-        questions.append(
-            question_about(relation.passage, question, answer, Skill.ANALYZE, evidence, 1.0)
-        )
-    return questions, tally
+        record = question_about(passage, question, answer, Skill.ANALYZE, evidence, 1.0)
+        # Several causes of one effect give one question, and so one id.
+        if questions.setdefault(record.id, record) is record:
+            tally.kept[str(record.skill)] += 1
+        else:
+            tally.drop("repeat", question=question, **about)
+    return list(questions.values()), tally

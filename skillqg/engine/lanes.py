@@ -4,13 +4,14 @@ Decoding is many small operations, which torch's own threads share badly. A few 
 each with its own job, do better: torch releases the GIL while it computes.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
 import torch
+
+from skillqg.ahead import map_on_threads
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -33,18 +34,9 @@ def map_on_lanes(
     if lanes <= 1:
         yield from map(work, chain(first, jobs))
         return
-    pool = ThreadPoolExecutor(
-        lanes, initializer=torch.set_num_threads, initargs=(threads // lanes,)
-    )
     try:
-        running: deque[Future[Result]] = deque()
-        for job in chain(first, jobs):
-            running.append(pool.submit(work, job))
-            if len(running) > 2 * lanes:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        share = partial(torch.set_num_threads, threads // lanes)
+        yield from map_on_threads(work, chain(first, jobs), lanes, share)
     finally:
-        pool.shutdown(cancel_futures=True)
         # The lanes also changed the count that threads started later would inherit.
         torch.set_num_threads(threads)

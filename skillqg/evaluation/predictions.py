@@ -9,9 +9,9 @@ from typing import Any
 from skillqg.batch.jobs import FreeAskJob, Job
 from skillqg.batch.placement import run_job
 from skillqg.batch.row_jobs import AnswerJob, AskJob, RowJob, RowRequest
-from skillqg.corpus.documents import PASSAGE_COLUMNS
-from skillqg.corpus.files import TABLE_SUFFIXES, TEXT_SUFFIX, read_text, require_suffix
-from skillqg.corpus.tables import TableRow, find_column, read_table
+from skillqg.corpus.contents import read_text, require_suffix
+from skillqg.corpus.rows import PASSAGE_COLUMNS, TableRow, find_column
+from skillqg.corpus.tables import TABLE_SUFFIXES, read_table
 from skillqg.datasets.example import Example
 from skillqg.errors import SkillQGError
 from skillqg.evaluation.catalogue import EvaluationTask
@@ -54,7 +54,7 @@ def predict(
     with closing(run_job(job_for(task), options, requests, workers, address)) as results:
         for found, tally in results:
             rows += found
-            advance(tally.processed)
+            advance(tally.processed + tally.rejected)
     return rows
 
 
@@ -83,7 +83,7 @@ def _read_questions(path: Path, examples: Sequence[Example]) -> Iterator[Predict
 
 def _read_one_each(path: Path, job: RowJob, examples: Sequence[Example]) -> list[str]:
     """In the order of `examples`. Rows that repeat the inputs may come in any order."""
-    if require_suffix(path, (TEXT_SUFFIX, *TABLE_SUFFIXES)) == TEXT_SUFFIX:
+    if require_suffix(path, (".txt", *TABLE_SUFFIXES)) == ".txt":
         lines = read_text(path).split("\n")
         # Empty lines are empty predictions, but for those that pad the end of the file.
         while len(lines) > len(examples) and not lines[-1].strip():

@@ -36,7 +36,7 @@ def _widened(known: pa.DataType, values: Sequence[object]) -> pa.DataType | None
         return None
 
 
-def _infer_schema(groups: Iterable[Sequence[Row]]) -> pa.Schema:
+def infer_schema(groups: Iterable[Sequence[Row]]) -> pa.Schema:
     """One type for each column over all rows. A column of mixed kinds becomes text."""
     types: dict[str, pa.DataType | None] = {}
     for group in groups:
@@ -48,13 +48,17 @@ def _infer_schema(groups: Iterable[Sequence[Row]]) -> pa.Schema:
     )
 
 
+def as_table(rows: Sequence[Row], schema: pa.Schema) -> pa.Table:
+    columns = {name: [row.get(name) for row in rows] for name in schema.names}
+    for field in schema:
+        if field.type == pa.string():
+            columns[field.name] = list(map(to_text, columns[field.name]))
+    return pa.table(columns, schema)
+
+
 def write_parquet(path: Path, batches: Iterable[Sequence[Row]], schema: pa.Schema | None) -> None:
     with spooled(_groups(batches)) as groups:
-        schema = schema or _infer_schema(groups)
+        schema = schema or infer_schema(groups)
         with pq.ParquetWriter(path, schema) as writer:
             for group in groups:
-                columns = {name: [row.get(name) for row in group] for name in schema.names}
-                for field in schema:
-                    if field.type == pa.string():
-                        columns[field.name] = list(map(to_text, columns[field.name]))
-                writer.write_table(pa.table(columns, schema))
+                writer.write_table(as_table(group, schema))

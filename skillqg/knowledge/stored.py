@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -11,6 +10,7 @@ from skillqg.errors import SkillQGError
 from skillqg.knowledge.pieces import Piece
 from skillqg.records import Passage, Row, stable_id
 from skillqg.skills import Skill, parse_skill
+from skillqg.storage.locations import Location
 
 _TEXT_COLUMNS = ("template", "focus", "knowledge", "statement")
 KNOWLEDGE_SCHEMA = pa.schema(
@@ -37,7 +37,7 @@ def knowledge_rows(passage: Passage, skill: Skill, pieces: Iterable[Piece]) -> l
     return [topic | piece._asdict() for piece in pieces]
 
 
-def read_knowledge(paths: Iterable[Path], wanted: Container[Key]) -> dict[Key, list[Piece]]:
+def read_knowledge(paths: Iterable[Location], wanted: Container[Key]) -> dict[Key, list[Piece]]:
     """The wanted topics' pieces, best first."""
     found: dict[Key, set[Piece]] = defaultdict(set)
     for path in paths:

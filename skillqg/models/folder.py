@@ -8,8 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from skillqg import defaults
 from skillqg.errors import SkillQGError
+from skillqg.records import stable_id
 from skillqg.settings import Settings
 from skillqg.skills import Skill
+from skillqg.storage.locations import file_digest, local_folder, locate
 
 INFO_FILE = "skillqg.json"
 BUNDLED = Path(__file__).parent / "bundled"
@@ -17,7 +19,7 @@ BUNDLED = Path(__file__).parent / "bundled"
 Kind = Literal["generator", "skill-extractor", "question-classifier"]
 LayoutName = Literal["encode-once", "paper", "concat-only", "symbol-only", "prompt-only"]
 # The last two ask without an answer: one question for a passage at a time, or all in a row.
-Task = Literal["propose", "ask", "answer", "ask-one", "ask-all"]
+Task = Literal["propose", "ask", "answer", "judge", "ask-one", "ask-all"]
 
 
 class KnowledgeSettings(Settings):
@@ -64,6 +66,12 @@ class ModelFolder:
     def asks_freely(self) -> bool:
         return not {"ask-one", "ask-all"}.isdisjoint(self.info.tasks)
 
+    def digest(self) -> str:
+        """Changes with the weights and settings, and not with the folder's place or its logs."""
+        endings = (".json", ".safetensors")
+        files = sorted(each for each in self.path.iterdir() if each.suffix in endings)
+        return stable_id([file_digest(each) for each in files if each.name != "recipe.json"])
+
     def require(self, *tasks: Task) -> None:
         if missing := [task for task in tasks if task not in self.info.tasks]:
             raise SkillQGError(
@@ -78,12 +86,18 @@ def bundled_names() -> list[str]:
 
 def pinned_name(name: str | Path) -> str:
     """A name that means the same in every process. A bundled name wins over a folder."""
-    return str(name if name in bundled_names() else Path(name).expanduser().resolve())
+    return str(name if name in bundled_names() else locate(name).resolve())
+
+
+def beside(folder: Path, model: str) -> str:
+    """The model's absolute path if it is a folder in `folder`, and otherwise its name."""
+    is_folder = model not in bundled_names() and (folder / model).is_dir()
+    return str((folder / model).resolve()) if is_folder else model
 
 
 def open_model(name: str | Path, kind: Kind) -> ModelFolder:
     # An absolute path replaces the folder that it is joined to.
-    path = BUNDLED / pinned_name(name)
+    path = BUNDLED / local_folder(locate(pinned_name(name)), deep=False)
     try:
         info = ModelInfo.model_validate_json((path / INFO_FILE).read_bytes())
     except OSError:

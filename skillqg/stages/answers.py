@@ -3,7 +3,6 @@
 Every proposal is a quotation. Left free, a small model often invents them.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from skillqg.models.generator import Generator
@@ -49,23 +48,21 @@ def answer_source(generator: Generator, passages: Sequence[Passage], seed: int) 
     return take_next
 
 
-def drop_repeated_answers(candidates: Sequence[Candidate], earlier: Sequence[Candidate]) -> None:
-    asked = defaultdict(list)
-    for candidate in earlier:
-        if candidate.question:
-            asked[candidate.passage.id].append(candidate)
+def drop_repeated_answers(
+    candidates: Sequence[Candidate], earlier: Sequence[Candidate], avoid: Sequence[str] = ()
+) -> None:
+    """Among the candidates of one passage."""
+    asked = [candidate for candidate in earlier if candidate.question]
     # Higher skills have fewer answers to choose from, so they have the first pick.
     order = list(reversed(Skill))
     for candidate in sorted(candidates, key=lambda each: order.index(each.skill)):
-        others = asked[candidate.passage.id]
-        if any(_repeats(candidate, other) for other in others):
+        # An answer that failed under one skill may still serve another.
+        taken = [each.answer for each in asked if not each.dropped or each.skill is candidate.skill]
+        if any(_is_same(candidate.answer, answer) for answer in (*taken, *avoid)):
             candidate.dropped = "repeat"
         else:
-            others.append(candidate)
+            asked.append(candidate)
 
 
-def _repeats(candidate: Candidate, other: Candidate) -> bool:
-    """An answer that failed under one skill may still serve another."""
-    if other.dropped and other.skill is not candidate.skill:
-        return False
-    return overlap_f1(content_stems(candidate.answer), content_stems(other.answer)) >= _SAME_ANSWER
+def _is_same(first: str, second: str) -> bool:
+    return overlap_f1(content_stems(first), content_stems(second)) >= _SAME_ANSWER

@@ -1,13 +1,26 @@
 """A question-answer pair on its way through the stages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from skillqg.options import GenerateOptions
 from skillqg.records import Passage
 from skillqg.skills import Skill
 from skillqg.text.sentences import Span
 
 _NOWHERE = Span(0, 0)
+
+
+class Order(NamedTuple):
+    """What is wanted of one passage."""
+
+    passage: Passage
+    options: GenerateOptions
+    # The skills to try and their probabilities; `None` leaves them to the extractor.
+    mix: Mapping[Skill, float] | None = None
+    # Answers that already have a question.
+    avoid: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -21,6 +34,7 @@ class Candidate:
     confidence: float = 0.0
     evidence: Span = _NOWHERE
     score: float = 0.0
+    choices: tuple[str, ...] | None = None
     # Why it was dropped. Later stages pass over a dropped candidate.
     dropped: str | None = None
 

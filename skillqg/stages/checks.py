@@ -35,9 +35,13 @@ _CUES = {
         "why how happen because cause reason purpose result effect affect lead make"
     ),
     Skill.CREATE: stems("will would might could if predict imagine suppose"),
-    Skill.EVALUATE: stems("feel emotion mood react think opinion attitude agree judge should why"),
+    Skill.EVALUATE: stems(
+        """feel emotion mood react think opinion attitude agree judge should view regard evidence
+        justify criticism benefit drawback strength weakness advantage disadvantage successful"""
+    ),
 }
-_TELLING_CUES = stems("why will feel")
+_TELLING_CUES = stems("why will feel evidence")
+_FACTOID_OPENING = re.compile(r"(?:Who|Where|When|How (?:many|much|long|old))\b")
 _FEWEST_WORDS, _MOST_WORDS = 3, 32
 # A question gives its answer away when it has more than this share of the answer's content words.
 _GIVEN_AWAY = 0.6
@@ -75,7 +79,8 @@ def fits_skill(question: str, skill: Skill) -> bool:
     found = set(stems(question))
     if skill in _CUES:
         return not found.isdisjoint(_CUES[skill])
-    return found.isdisjoint(_TELLING_CUES)
+    is_factoid = skill is Skill.UNDERSTAND and _FACTOID_OPENING.match(question)
+    return found.isdisjoint(_TELLING_CUES) and not is_factoid
 
 
 def is_well_formed(question: str) -> bool:

@@ -1,22 +1,26 @@
 """The stages, chained."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from skillqg.models.generator import AnswerRequest, AskRequest
 from skillqg.options import GenerateOptions
 from skillqg.records import Passage, Question, question_about
 from skillqg.skills import Skill
 from skillqg.stages.answers import answer_source, drop_repeated_answers
-from skillqg.stages.candidate import Candidate, alive
+from skillqg.stages.candidate import Candidate, Order, alive
+from skillqg.stages.choices import add_choices
 from skillqg.stages.knowledge import informer
 from skillqg.stages.questions import ask_questions, best_questions, by_consensus
 from skillqg.stages.select import select
-from skillqg.stages.skills import allot, choose_skills, draw
+from skillqg.stages.skills import SkillMix, allot, choose_skills, draw
 from skillqg.stages.toolkit import Toolkit
 from skillqg.stages.unprompted import ask_unprompted, supply_answers
-from skillqg.stages.verify import verify
+from skillqg.stages.verify import hold_to, verify
 from skillqg.tally import Tally
 from skillqg.text.locate import as_written
+
+__all__ = ["Order", "Pipeline", "combined"]
 
 # A passage that is still short of questions gets another round of attempts.
 _ROUNDS = 3
@@ -27,52 +31,57 @@ class Pipeline(Toolkit):
     def generate(
         self, passages: Sequence[Passage], options: GenerateOptions
     ) -> tuple[list[Question], Tally]:
-        tally = Tally(processed=len(passages))
-        questions: list[Question] = []
-        for tried in self.candidates(passages, options):
-            chosen, repeats = select(alive(tried), options.per_passage)
-            for candidate in alive(tried):
+        return combined(self.fulfil([Order(passage, options) for passage in passages]))
+
+    def fulfil(self, orders: Sequence[Order]) -> list[tuple[list[Question], Tally]]:
+        """Each order's questions and counts. All are worked on in one batch."""
+        tried = self.candidates(orders)
+        wanting_choices = []
+        for order, own in zip(orders, tried, strict=True):
+            chosen, repeats = select(alive(own), order.options.per_passage)
+            for candidate in alive(own):
                 if candidate not in chosen:
                     candidate.dropped = "repeat" if candidate in repeats else "more than asked for"
-            tally.dropped.update(each.dropped for each in tried if each.dropped)
-            tally.kept.update(str(each.skill) for each in chosen)
-            tally.short_passages += len(chosen) < options.per_passage
-            questions += map(_record, chosen)
-        return questions, tally
+            if count := order.options.choices:
+                wanting_choices += [(candidate, count) for candidate in chosen]
+        if wanting_choices:
+            add_choices(self.able_to("answer"), wanting_choices, self.options.seed)
+        return list(map(_outcome, orders, tried))
 
-    def candidates(
-        self, passages: Sequence[Passage], options: GenerateOptions
-    ) -> list[list[Candidate]]:
+    def candidates(self, orders: Sequence[Order]) -> list[list[Candidate]]:
         """Every attempt on each passage, verified or dropped."""
+        if not orders:
+            return []
         if "ask" not in self.generator.folder.info.tasks:
-            asked = ask_unprompted(self.generator, passages, options, self.options)
-            everything = alive(each for own in asked for each in own)
-            supply_answers(self.able_to("ask"), everything, options.min_score)
+            asked = ask_unprompted(self.generator, orders, self.options)
+            supply_answers(self.able_to("ask"), alive(each for own in asked for each in own))
+            for order, own in zip(orders, asked, strict=True):
+                hold_to(order.options, alive(own))
             return asked
-        mixes = choose_skills(self, passages, options.skills)
-        find_answers = answer_source(self.generator, passages, self.options.seed)
-        inform = informer(self)
-        tried: dict[str, list[Candidate]] = {passage.id: [] for passage in passages}
+        undecided = [(each.passage, each.options.skills) for each in orders if each.mix is None]
+        decided = iter(choose_skills(self, undecided))
+        mixes = [order.mix or next(decided) for order in orders]
+        seed, inform = self.options.seed, informer(self)
+        find_answers = answer_source(self.generator, [order.passage for order in orders], seed)
+        tried: list[list[Candidate]] = [[] for _ in orders]
         for round_number in range(_ROUNDS):
-            fresh = []
-            for passage, mix in zip(passages, mixes, strict=True):
-                chosen, _ = select(alive(tried[passage.id]), options.per_passage)
-                attempts = (options.per_passage - len(chosen)) * _ATTEMPTS_PER_QUESTION
-                fresh += [Candidate(passage, skill) for skill in allot(mix, attempts)]
-            earlier = [candidate for each in tried.values() for candidate in each]
-            find_answers(fresh, self.options.seed * _ROUNDS + round_number)
-            drop_repeated_answers(alive(fresh), earlier)
-            ask_questions(self.generator, inform, alive(fresh), self.options.beams)
-            verify(self.able_to("answer"), alive(fresh), options.min_score)
-            for candidate in fresh:
-                tried[candidate.passage.id].append(candidate)
-        return list(tried.values())
+            fresh = list(map(_attempts, orders, mixes, tried))
+            everything = [each for own in fresh for each in own]
+            find_answers(everything, seed * _ROUNDS + round_number)
+            for order, own, earlier in zip(orders, fresh, tried, strict=True):
+                drop_repeated_answers(alive(own), earlier, order.avoid)
+            ask_questions(self.generator, inform, alive(everything), self.options.beams)
+            verify(self.able_to("answer"), alive(everything))
+            for order, own, earlier in zip(orders, fresh, tried, strict=True):
+                hold_to(order.options, alive(own))
+                earlier += own
+        return tried
 
     def overgenerate(
         self, passages: Sequence[Passage], answers: int
     ) -> list[tuple[AskRequest, str]]:
         """Every beam's question for up to `answers` answers a passage. Nothing is checked."""
-        mixes = choose_skills(self, passages, list(Skill))
+        mixes = choose_skills(self, [(passage, list(Skill)) for passage in passages])
         tried = [
             Candidate(passage, skill)
             for passage, mix in zip(passages, mixes, strict=True)
@@ -104,8 +113,35 @@ class Pipeline(Toolkit):
         ]
 
 
+def combined(outcomes: Iterable[tuple[list[Question], Tally]]) -> tuple[list[Question], Tally]:
+    questions, total = list[Question](), Tally()
+    for own, tally in outcomes:
+        questions += own
+        total.add(tally)
+        total.notes += tally.notes
+    return questions, total
+
+
+def _attempts(order: Order, mix: SkillMix, tried: Sequence[Candidate]) -> list[Candidate]:
+    chosen, _ = select(alive(tried), order.options.per_passage)
+    attempts = (order.options.per_passage - len(chosen)) * _ATTEMPTS_PER_QUESTION
+    return [Candidate(order.passage, skill) for skill in allot(mix, attempts)]
+
+
+def _outcome(order: Order, tried: Sequence[Candidate]) -> tuple[list[Question], Tally]:
+    chosen, passage = sorted(alive(tried), key=lambda each: each.evidence), order.passage
+    tally = Tally(processed=1, short_passages=int(len(chosen) < order.options.per_passage))
+    tally.kept.update(str(each.skill) for each in chosen)
+    for each in tried:
+        if each.dropped:
+            pair = {"skill": each.skill, "question": each.question or None, "answer": each.answer}
+            tally.drop(each.dropped, doc_id=passage.doc_id, passage_id=passage.id, **pair)
+    return list(map(_record, chosen)), tally
+
+
 def _record(pair: Candidate) -> Question:
     knowledge = pair.knowledge or None
-    return question_about(
+    record = question_about(
         pair.passage, pair.question, pair.answer, pair.skill, pair.evidence, pair.score, knowledge
     )
+    return replace(record, choices=pair.choices)

@@ -11,21 +11,27 @@ from skillqg.stages.toolkit import Toolkit
 SkillMix = Mapping[Skill, float]
 
 
-def choose_skills(
-    toolkit: Toolkit, passages: Sequence[Passage], wanted: Sequence[Skill]
-) -> list[SkillMix]:
+def skill_mix(
+    probabilities: SkillMix, thresholds: Mapping[Skill, float], wanted: Sequence[Skill]
+) -> SkillMix:
     """The wanted skills that reach their thresholds or, if none does, the nearest one."""
-    if len(wanted) == 1:
-        return [{wanted[0]: 1.0} for _ in passages]
-    extractor = toolkit.extractor
-    mixes: list[SkillMix] = []
-    for probability in extractor.probabilities([passage.text for passage in passages]):
-        margin = {
-            skill: probability[skill] / extractor.thresholds.get(skill, 0.5) for skill in wanted
-        }
-        needed = min(1.0, max(margin.values()))
-        mixes.append({skill: probability[skill] for skill in wanted if margin[skill] >= needed})
-    return mixes
+    margin = {skill: probabilities[skill] / thresholds.get(skill, 0.5) for skill in wanted}
+    needed = min(1.0, max(margin.values()))
+    return {skill: probabilities[skill] for skill in wanted if margin[skill] >= needed}
+
+
+def choose_skills(
+    toolkit: Toolkit, requests: Sequence[tuple[Passage, Sequence[Skill]]]
+) -> list[SkillMix]:
+    """A mix for each passage and its wanted skills. A lone skill needs no extractor."""
+    texts = [passage.text for passage, wanted in requests if len(wanted) > 1]
+    found = iter(toolkit.extractor.probabilities(texts) if texts else ())
+    return [
+        skill_mix(next(found), toolkit.extractor.thresholds, wanted)
+        if len(wanted) > 1
+        else {wanted[0]: 1.0}
+        for _, wanted in requests
+    ]
 
 
 def allot(mix: SkillMix, attempts: int) -> list[Skill]:

@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 
 from skillqg.models.generator import AnswerRequest, AskRequest, Generator
-from skillqg.options import GenerateOptions, ModelOptions
-from skillqg.records import Passage
+from skillqg.options import ModelOptions
 from skillqg.skills import skill_of_unlabelled
-from skillqg.stages.candidate import Candidate, alive
+from skillqg.stages.candidate import Candidate, Order, alive
 from skillqg.stages.checks import is_usable_answer, question_fault
 from skillqg.stages.verify import grade
 from skillqg.text.locate import as_written
@@ -18,11 +17,12 @@ _AGREES = 0.4
 
 
 def ask_unprompted(
-    generator: Generator, passages: Sequence[Passage], wanted: GenerateOptions, how: ModelOptions
+    generator: Generator, orders: Sequence[Order], how: ModelOptions
 ) -> list[list[Candidate]]:
     # Beams mostly reword one question, so samples add the variety.
-    texts = [passage.text for passage in passages]
-    found = generator.ask_freely(texts, how.beams, wanted.per_passage, how.seed)
+    samples = max(order.options.per_passage for order in orders)
+    passages = [order.passage for order in orders]
+    found = generator.ask_freely([each.text for each in passages], how.beams, samples, how.seed)
     tried = [
         [
             Candidate(
@@ -35,12 +35,13 @@ def ask_unprompted(
         ]
         for passage, questions in zip(passages, found, strict=True)
     ]
-    for candidate in (each for own in tried for each in own if each.skill not in wanted.skills):
-        candidate.dropped = "question of another skill"
+    for order, own in zip(orders, tried, strict=True):
+        for candidate in (each for each in own if each.skill not in order.options.skills):
+            candidate.dropped = "question of another skill"
     return tried
 
 
-def supply_answers(helper: Generator, candidates: Sequence[Candidate], min_score: float) -> None:
+def supply_answers(helper: Generator, candidates: Sequence[Candidate]) -> None:
     """The round trip runs the other way: the answer must lead `helper` back to the question."""
     requests = [AnswerRequest(each.passage.text, each.question) for each in candidates]
     replies = dict(zip(candidates, helper.answer(requests, beams=1), strict=True))
@@ -62,4 +63,4 @@ def supply_answers(helper: Generator, candidates: Sequence[Candidate], min_score
         if agreement < _AGREES:
             candidate.dropped = "round-trip question differs"
         else:
-            grade(candidate, replies[candidate][0], agreement, min_score)
+            grade(candidate, replies[candidate][0], agreement)

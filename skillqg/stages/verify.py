@@ -5,16 +5,18 @@ from collections.abc import Sequence
 
 from skillqg.models.generator import AnswerRequest, Generator
 from skillqg.models.tokenizer import Text
+from skillqg.options import GenerateOptions
 from skillqg.stages.candidate import Candidate
 from skillqg.stages.checks import is_usable_answer, question_fault
 from skillqg.stages.evidence import find_evidence, support
 from skillqg.text.locate import as_written
+from skillqg.text.readability import reading_grade
 from skillqg.text.words import content_stems, overlap_f1
 
 _AGREES = 0.6
 
 
-def verify(generator: Generator, candidates: Sequence[Candidate], min_score: float) -> None:
+def verify(generator: Generator, candidates: Sequence[Candidate]) -> None:
     requests = [AnswerRequest(each.passage.text, each.question) for each in candidates]
     for candidate, (reply,) in zip(candidates, generator.answer(requests, beams=1), strict=True):
         agreement = overlap_f1(content_stems(candidate.answer), content_stems(reply.text))
@@ -22,17 +24,25 @@ def verify(generator: Generator, candidates: Sequence[Candidate], min_score: flo
             candidate.dropped = "round-trip answer differs"
             continue
         _prefer_reply(candidate, reply.text)
-        grade(candidate, reply, agreement, min_score)
+        grade(candidate, reply, agreement)
 
 
-def grade(candidate: Candidate, reply: Text, agreement: float, min_score: float) -> None:
+def grade(candidate: Candidate, reply: Text, agreement: float) -> None:
     """Give a pair that passed its round trip its evidence and its score."""
     passage, question, answer = candidate.passage.text, candidate.question, candidate.answer
     candidate.evidence = find_evidence(passage, question, answer)
     supported = support(candidate.evidence.of(passage), question, answer)
     candidate.score = _score(reply, agreement, candidate.confidence, supported)
-    if candidate.score < min_score:
-        candidate.dropped = "score below the minimum"
+
+
+def hold_to(options: GenerateOptions, verified: Sequence[Candidate]) -> None:
+    for candidate in verified:
+        if candidate.score < options.min_score:
+            candidate.dropped = "score below the minimum"
+        elif (
+            options.max_grade is not None and reading_grade(candidate.question) > options.max_grade
+        ):
+            candidate.dropped = "reading grade above the maximum"
 
 
 def _prefer_reply(candidate: Candidate, reply: str) -> None:

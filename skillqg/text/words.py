@@ -70,7 +70,8 @@ def topic_stems(question: str) -> list[str]:
 
 _FRAMING_STEMS = frozenset(
     stems("ask called decide feel happen kind like many mean much name need say see tell think try")
-    + stems("type use want year")
+    + stems("type use want year claim compare differ effect evidence example likely main result")
+    + stems("show support term view")
 )
 
 

@@ -12,8 +12,9 @@ from skillqg.training.schedule import ordered_rows
 class TrainingData:
     def __init__(self, plan: Plan) -> None:
         self._plan, recipe = plan, plan.recipe
+        judging = "judge" in recipe.tasks
         self._splits = {
-            name: [(source, source.read(recipe.data_dir)) for source in sources]
+            name: [(source, source.read(recipe.data_dir, judging)) for source in sources]
             for name, sources in (("train", recipe.train), ("validation", recipe.validation))
         }
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.fs
 import ray.data
 import ray.train
 from ray.train.torch import TorchConfig, TorchTrainer
@@ -13,16 +14,37 @@ from ray.train.v2.api.config import CheckpointConfig, FailureConfig, RunConfig
 from skillqg.engine.memory import ALLOCATOR_ENVIRONMENT
 from skillqg.errors import SkillQGError
 from skillqg.ray_runtime import Cluster, worker_fault
+from skillqg.relay import Relay
+from skillqg.storage import s3
+from skillqg.storage.locations import Location
 from skillqg.training.plan import Plan
 from skillqg.training.worker import MODEL_FOLDER, Assignment, train_on_worker
 
 CHECKPOINTS = "checkpoints"
 
 
+def _storage(output: Location) -> dict[str, Any]:
+    if isinstance(output, Path):
+        return {"storage_path": str(output)}
+    # Arrow finds the credentials on each node, but does not read boto3's other settings.
+    found = s3.client().meta
+    endpoint = None if found.endpoint_url.endswith(".amazonaws.com") else found.endpoint_url
+    region = found.region_name if endpoint else pyarrow.fs.resolve_s3_region(output.bucket)
+    return {
+        "storage_path": f"{output.bucket}/{output.key}",
+        "storage_filesystem": pyarrow.fs.S3FileSystem(endpoint_override=endpoint, region=region),
+    }
+
+
 def fit(
-    plan: Plan, tables: Mapping[str, pa.Table], steps: int, log: Path, cluster: Cluster
-) -> tuple[Path, dict[str, Any]]:
-    """Train beside `log`, or resume there. Returns the best model's folder and its metrics."""
+    plan: Plan,
+    tables: Mapping[str, pa.Table],
+    steps: int,
+    output: Location,
+    log: Relay,
+    cluster: Cluster,
+) -> tuple[Location, dict[str, Any]]:
+    """Train in `output`, or resume there. Returns the best model's folder and its metrics."""
     resources = plan.recipe.resources
     use_gpu = cluster.gpus > 0 if resources.gpu is None else resources.gpu
     if use_gpu:
@@ -43,7 +65,7 @@ def fit(
         # Ray annotates this parameter with its first API's class.
         run_config=RunConfig(  # type: ignore[arg-type]
             name=CHECKPOINTS,
-            storage_path=str(log.parent),
+            **_storage(output),
             worker_runtime_env={"env_vars": ALLOCATOR_ENVIRONMENT},
             # The latest is always kept, so two are the best and the latest.
             checkpoint_config=CheckpointConfig(2, "validation_loss", "min"),
@@ -58,4 +80,4 @@ def fit(
     except ray.train.TrainingFailedError as error:
         raise SkillQGError(f"training failed: {worker_fault(error)}") from error
     best, metrics = min(result.best_checkpoints or [], key=lambda each: each[1]["validation_loss"])
-    return Path(best.path) / MODEL_FOLDER, metrics
+    return output / CHECKPOINTS / Path(best.path).name / MODEL_FOLDER, metrics

@@ -1,7 +1,6 @@
 """Knowledge for a recipe's examples. What is stored is reused, and the rest is elicited once."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from skillqg.batch.jobs import ElicitJob, ElicitRequest
 from skillqg.batch.placement import run_job
@@ -12,6 +11,7 @@ from skillqg.knowledge.stored import KNOWLEDGE_SCHEMA, knowledge_rows, read_know
 from skillqg.options import ModelOptions
 from skillqg.records import Passage, Row
 from skillqg.skills import Skill
+from skillqg.storage.locations import Location
 from skillqg.training.recipe import Recipe
 
 KNOWLEDGE_FILE = "knowledge.parquet"
@@ -20,7 +20,7 @@ KNOWLEDGE_FILE = "knowledge.parquet"
 def gather_knowledge(
     examples: Sequence[Example],
     recipe: Recipe,
-    file: Path,
+    file: Location,
     address: str | None,
     say: Callable[[str], None],
 ) -> Callable[[Example], Example]:

@@ -1,42 +1,28 @@
-"""The run's log: the first worker appends to it, and the driver shows each new line.
+"""The run's log. Workers send their lines to the driver, which shows and keeps them.
 
 Ray's own forwarding of worker output would bury these lines under its internal messages.
 """
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-_POLL_SECONDS = 0.5
+from skillqg.storage.locations import Location
 
 
-def append_line(log: Path, line: str) -> None:
-    with log.open("a", encoding="utf-8") as file:
-        file.write(line + "\n")
+class Log:
+    def __init__(self, file: Location, show: Callable[[str], None]) -> None:
+        self._file, self._show = file, show
+        self.content = file.read_bytes() if file.exists() else b""
 
+    def keep(self, line: str) -> None:
+        added = f"{line}\n".encode()
+        self.content += added
+        if isinstance(self._file, Path):
+            with self._file.open("ab") as file:
+                file.write(added)
+        else:
+            self._file.write_bytes(self.content)
 
-@contextmanager
-def following(log: Path, show: Callable[[str], None]) -> Iterator[None]:
-    log.touch()
-    done = threading.Event()
-
-    def follow(offset: int) -> None:
-        finishing = False
-        while not finishing:
-            finishing = done.wait(_POLL_SECONDS)
-            # Opened anew each time, since network file systems may not show appends otherwise.
-            with log.open("rb") as file:
-                file.seek(offset)
-                for line in file:
-                    if line.endswith(b"\n"):
-                        offset += len(line)
-                        show(line.decode().rstrip())
-
-    follower = threading.Thread(target=follow, args=(log.stat().st_size,))
-    follower.start()
-    try:
-        yield
-    finally:
-        done.set()
-        follower.join()
+    def say(self, line: str) -> None:
+        self.keep(line)
+        self._show(line)

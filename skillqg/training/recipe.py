@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from skillqg.datasets.sources import Source
 from skillqg.engine.hardware import Precision
 from skillqg.errors import SkillQGError
-from skillqg.models.folder import Kind, KnowledgeSettings, LayoutName, Task, bundled_names
+from skillqg.models.folder import Kind, KnowledgeSettings, LayoutName, Task, beside
 from skillqg.settings import Settings
 
 
@@ -89,6 +89,14 @@ class Recipe(Settings):
             "data_dir": data_dir,
             "stored_knowledge": [(folder / path).resolve() for path in self.stored_knowledge],
         }
+        for split in ("train", "validation"):
+            # Pointers come with their recipe; only what they point to is outside data.
+            changes[split] = [
+                each.model_copy(update={"path": str((folder / each.path).resolve())})
+                if each.format == "pointers"
+                else each
+                for each in getattr(self, split)
+            ]
         for key, name in (("base", self.base), ("start_from", self.start_from)):
             if name:
                 changes[key] = beside(folder, name)
@@ -101,12 +109,6 @@ class Recipe(Settings):
                 }
             )
         return self.model_copy(update=changes)
-
-
-def beside(folder: Path, model: str) -> str:
-    """The model's absolute path if it is a folder in `folder`, and otherwise its name."""
-    is_folder = model not in bundled_names() and (folder / model).is_dir()
-    return str((folder / model).resolve()) if is_folder else model
 
 
 def read_yaml(path: Path, extending: tuple[Path, ...] = ()) -> Any:
@@ -128,11 +130,15 @@ def read_yaml(path: Path, extending: tuple[Path, ...] = ()) -> Any:
     return read_yaml(parent, (path, *extending)) | values
 
 
-def load_recipe(
-    path: Path, data_dir: Path | None = None, workers: int | None = None, seed: int | None = None
+def load_recipe(path: Path, data_dir: Path | None = None) -> Recipe:
+    return checked_recipe(read_yaml(path), path, data_dir, None, None)
+
+
+def checked_recipe(
+    values: Any, path: Path, data_dir: Path | None, workers: int | None, seed: int | None
 ) -> Recipe:
-    """Read a recipe file. Its relative paths start at the file, and come back absolute."""
-    recipe = Recipe.checked(read_yaml(path), str(path)).located(path.parent, data_dir)
+    """The recipe of a file. Its relative paths start at the file, and come back absolute."""
+    recipe = Recipe.checked(values, str(path)).located(path.parent, data_dir)
     return overridden(recipe, workers, seed)
 
 

@@ -7,11 +7,12 @@ from typing import TypedDict
 
 import pyarrow as pa
 
+from skillqg.datasets.corruption import corrupted
 from skillqg.datasets.example import Example
 from skillqg.engine.batching import runs_within
 from skillqg.engine.prompts import Prompt
 from skillqg.models.folder import Kind
-from skillqg.models.layouts import MAX_SERIES_TOKENS, Layout, Tokens, load_layout
+from skillqg.models.layouts import MAX_SERIES_TOKENS, VERDICTS, Layout, Tokens, load_layout
 from skillqg.models.tokenizer import Tokenizer
 from skillqg.skills import Skill
 from skillqg.training.plan import Plan
@@ -97,21 +98,27 @@ _Lesson = tuple[Prompt, str, float]
 
 
 def _lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Iterator[_Lesson]:
-    """Those of the tasks that involve an answer. Unanswerable questions teach refusal."""
+    """Those of the tasks that involve an answer."""
     tasks = recipe.tasks
+    if "judge" in tasks and all(example.sound for example in examples):
+        examples = [*examples, *corrupted(examples)]
     passages = layout.tokenizer.encode_around(
         [example.passage for example in examples],
         [example.answer or example.question for example in examples],
         recipe.max_passage_tokens,
     )
     for example, passage in zip(examples, passages, strict=True):
-        if "propose" in tasks and example.answer:
-            yield layout.propose(passage, example.skill), example.answer, tasks["propose"]
-        if "ask" in tasks and example.answer:
-            prompt = layout.ask(passage, example.answer, example.skill, example.knowledge)
-            yield prompt, example.question, tasks["ask"]
-        if "answer" in tasks:
-            yield layout.answer(passage, example.question), example.answer, tasks["answer"]
+        question, answer = example.question, example.answer
+        if "propose" in tasks and answer and example.sound:
+            yield layout.propose(passage, example.skill), answer, tasks["propose"]
+        if "ask" in tasks and answer and example.sound:
+            prompt = layout.ask(passage, answer, example.skill, example.knowledge)
+            yield prompt, question, tasks["ask"]
+        # An unanswerable question teaches refusal, unless a judge does the refusing.
+        if "answer" in tasks and example.sound and (answer or "judge" not in tasks):
+            yield layout.answer(passage, question), answer, tasks["answer"]
+        if "judge" in tasks and answer:
+            yield layout.judge(passage, question, answer), VERDICTS[example.sound], tasks["judge"]
 
 
 def _free_lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Iterator[_Lesson]:
@@ -119,7 +126,7 @@ def _free_lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -
     tasks, tokenizer = recipe.tasks, layout.tokenizer
     asked: dict[str, list[str]] = defaultdict(list)
     for example in examples:
-        if example.answer and not tasks.keys().isdisjoint(("ask-one", "ask-all")):
+        if example.answer and example.sound and not tasks.keys().isdisjoint(("ask-one", "ask-all")):
             asked[example.passage].append(example.question.rstrip("?. ") + "?")
     passages = tokenizer.encode_around(list(asked), [""] * len(asked), recipe.max_passage_tokens)
     for passage, questions in zip(passages, asked.values(), strict=True):

@@ -4,32 +4,42 @@ import hashlib
 import json
 import math
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from filelock import FileLock, Timeout
 
 from skillqg.errors import SkillQGError, require_package
 from skillqg.models.folder import INFO_FILE
 from skillqg.ray_runtime import ray_session
+from skillqg.storage.claims import LOCK_FILE, claimed
+from skillqg.storage.locations import (
+    Location,
+    draft_for,
+    file_at,
+    files_under,
+    local_folder,
+    publish,
+    write_whole,
+)
 from skillqg.training.data import TrainingData
 from skillqg.training.finishing import finish_model
 from skillqg.training.informing import KNOWLEDGE_FILE, gather_knowledge
 from skillqg.training.plan import make_plan
-from skillqg.training.progress import append_line, following
+from skillqg.training.progress import Log
 from skillqg.training.recipe import Recipe
 
 _RECIPE_FILE = "recipe.json"
 _LOG_FILE = "training.log"
-_LOCK_FILE = ".lock"
 
 
 def train(
-    recipe: Recipe, output: Path, address: str | None = None, show: Callable[[str], None] = print
+    recipe: Recipe,
+    output: Location,
+    address: str | None = None,
+    show: Callable[[str], None] = print,
 ) -> None:
     """Train a model into the folder `output`. Run again after an interruption, it resumes."""
     require_package("deepspeed", extra="train")
@@ -41,26 +51,25 @@ def train(
         if (output / INFO_FILE).exists():
             show(f"{output} already holds this recipe's finished model")
             return
-        log = output / _LOG_FILE
+        log = Log(output / _LOG_FILE, show)
         if recipe.knowledge:
             file = output / KNOWLEDGE_FILE
             tables = data.tables(gather_knowledge(data.examples, recipe, file, address, show))
-            append_line(log, f"the knowledge is in {file.name}")
+            log.keep(f"the knowledge is in {file.name}")
         steps = math.ceil(len(tables["train"]) / recipe.batch_size)
         steps = min(steps, recipe.max_steps or steps)
-        with (
-            ray_session(address, recipe.resources.workers) as cluster,
-            following(log, show),
-        ):
+        with ray_session(address, recipe.resources.workers) as cluster:
+            from skillqg.relay import relayed
             from skillqg.training.fitting import fit
 
-            best, metrics = fit(plan, tables, steps, log, cluster)
-        with tempfile.TemporaryDirectory(dir=output, prefix=".") as scratch:
-            staged = Path(shutil.copytree(best, scratch, dirs_exist_ok=True))
+            with relayed(log) as relay:
+                best, metrics = fit(plan, tables, steps, output, relay, cluster)
+        with draft_for(output / INFO_FILE) as staged:
+            shutil.copytree(local_folder(best), staged)
             finish_model(staged, plan, tables["train"])
             # The info file makes the folder a model, so it goes in last.
             for file in sorted(staged.iterdir(), key=lambda file: file.name == INFO_FILE):
-                file.replace(output / file.name)
+                publish(file, output / file.name)
     show(f"saved the best model, that of step {metrics['step']}, to {output}")
 
 
@@ -71,6 +80,9 @@ def _identity(recipe: Recipe, tables: Mapping[str, pa.Table]) -> dict[str, Any]:
         for batch in table.to_batches(1024):
             digest.update(json.dumps(batch.to_pydict()).encode())
     settings = recipe.model_dump(mode="json", exclude={"data_dir", "resources", "stored_knowledge"})
+    for source in (*settings["train"], *settings["validation"]):
+        if source["format"] == "pointers":
+            source["path"] = Path(source["path"]).name
     # ZeRO's saved state is divided by worker and stage.
     layout = recipe.resources.model_dump(include={"workers", "zero_stage"})
     return settings | layout | {"data": digest.hexdigest()}
@@ -83,24 +95,15 @@ def _with_defaults(identity: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def _claimed(output: Path, identity: dict[str, Any]) -> Iterator[None]:
+def _claimed(output: Location, identity: dict[str, Any]) -> Iterator[None]:
     """Hold `output` for this run alone. It must be new, or an earlier attempt at the same run."""
     record = output / _RECIPE_FILE
-    if (
-        output.exists()
-        and not record.exists()
-        and any(each.name != _LOCK_FILE for each in output.iterdir())
-    ):
+    if not record.exists() and any(each.relative != LOCK_FILE for each in files_under(output)):
         raise SkillQGError(f"{output}: already holds other files; name a new folder with -o")
-    output.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(output / _LOCK_FILE).acquire(timeout=0)
-    except Timeout:
-        raise SkillQGError(f"{output}: another run is training here") from None
-    with lock:
-        log = output / _LOG_FILE
+    with claimed(output):
+        log = file_at(output / _LOG_FILE)
         # An attempt that failed before it began to train leaves nothing to protect.
-        if record.exists() and log.exists() and log.stat().st_size:
+        if record.exists() and log and log.size:
             earlier = _with_defaults(json.loads(record.read_bytes()))
             if changed := [key for key, value in identity.items() if earlier.get(key) != value]:
                 raise SkillQGError(
@@ -108,5 +111,5 @@ def _claimed(output: Path, identity: dict[str, Any]) -> Iterator[None]:
                     "undo the change to resume it, or name a new folder with -o"
                 )
         else:
-            record.write_text(json.dumps(identity, indent=2) + "\n", encoding="utf-8")
+            write_whole(record, f"{json.dumps(identity, indent=2)}\n".encode())
         yield

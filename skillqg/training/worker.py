@@ -16,9 +16,9 @@ from torch import Tensor
 
 from skillqg.engine.hardware import Precision, choose_precision, has_fast_bf16
 from skillqg.errors import SkillQGError
+from skillqg.relay import Relay
 from skillqg.training.learner import Learner
 from skillqg.training.plan import Plan
-from skillqg.training.progress import append_line
 from skillqg.training.recipe import Recipe
 from skillqg.training.rows import Row, row_weight
 from skillqg.training.schedule import learning_rate, share_of_step
@@ -33,7 +33,7 @@ class Assignment(NamedTuple):
     plan: Plan
     steps: int
     threads: int
-    log: Path
+    log: Relay
 
 
 def train_on_worker(config: dict[str, Assignment]) -> None:
@@ -49,7 +49,7 @@ def _training_precision(recipe: Recipe, device: torch.device) -> Precision:
 
 
 class _Worker:
-    def __init__(self, plan: Plan, steps: int, threads: int, log: Path) -> None:
+    def __init__(self, plan: Plan, steps: int, threads: int, log: Relay) -> None:
         torch.set_num_threads(threads)
         self.recipe, self.steps, self.log = plan.recipe, steps, log
         context = ray.train.get_context()
@@ -87,7 +87,7 @@ class _Worker:
 
     def _say(self, line: str) -> None:
         if self.rank == 0:
-            append_line(self.log, line)
+            self.log.call("say", line)
 
     def _batches(self, name: str) -> Iterator[list[Row]]:
         """Whole steps. Every worker reads them all, and takes its share in `_losses`."""

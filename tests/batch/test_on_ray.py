@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 import ray
 import torch
+from skillqg.batch.sharding import shards
 
 from skillqg import QuestionGenerator
 from skillqg.batch import on_ray
 from skillqg.batch.jobs import Job
 from skillqg.batch.on_ray import run_on_ray
 from skillqg.batch.row_jobs import AskJob
-from skillqg.batch.sharding import shards
-from skillqg.corpus.tables import TableRow
+from skillqg.corpus.rows import TableRow
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import ModelInfo
 from skillqg.options import ModelOptions

@@ -8,9 +8,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from skillqg.batch.placement import Where
 from skillqg.cli.display import printable, progress_bar
-from skillqg.cli.runs import Run
 from skillqg.engine.hardware import choose_device
+from skillqg.engine.memory import keep_freed_memory
 from skillqg.errors import SkillQGError
 from skillqg.evaluation.catalogue import choose_metrics
 from skillqg.evaluation.predictions import job_for, predict, predictions_in, requests_for
@@ -18,6 +19,7 @@ from skillqg.evaluation.references import References
 from skillqg.evaluation.report import Report, make_report
 from skillqg.evaluation.saving import ReportFiles
 from skillqg.evaluation.tables import LEGEND, metric_table, question_word_tables
+from skillqg.options import ModelOptions
 
 
 def print_report(report: Report) -> None:
@@ -43,24 +45,26 @@ def _names(given: Sequence[str]) -> list[str]:
 
 
 def run_evaluate(
-    run: Run,
+    shared: ModelOptions,
+    where: Where,
     references: References,
     models: Sequence[str],
     files: Sequence[Path],
     metric_names: Sequence[str],
     reports: ReportFiles | None,
 ) -> None:
+    keep_freed_memory()
     task, names = references.task, _names([*models, *map(str, files)])
-    metrics = choose_metrics(task, metric_names, choose_device(run.models.device))
+    metrics = choose_metrics(task, metric_names, choose_device(shared.device))
     given = [references.read(file) for file in files]
-    options = [run.models.model_copy(update={"model": model}) for model in models]
+    options = [shared.model_copy(update={"model": model}) for model in models]
     for each in options:
         job_for(task).check(each)
     kept = [reports.predictions_file(*each) if reports else None for each in enumerate(models, 1)]
     requests, made = requests_for(task, references.examples), []
     for each, file in zip(options, kept, strict=True):
         with progress_bar("rows", len(requests)) as advance:
-            rows = predict(task, requests, each, run.workers, run.address, advance)
+            rows = predict(task, requests, each, where.workers, where.address, advance)
         if file:
             file.write([rows])
         made.append(predictions_in(rows, task))

@@ -1,0 +1,1 @@
+"""One file a format. Tables give rows; documents give headings and paragraphs."""

@@ -1,0 +1,111 @@
+"""From a document's headings and paragraphs to sections that hold only its prose."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+
+class Block(NamedTuple):
+    text: str
+    # A heading's depth, from 1. A paragraph has 0.
+    level: int = 0
+    page: int | None = None
+
+
+class Section(NamedTuple):
+    heading: str | None
+    text: str
+    # The offset in `text` of each paragraph, and the page that it starts on.
+    pages: tuple[tuple[int, int], ...] = ()
+
+
+_GUTENBERG_START = re.compile(r"^\*\*\* ?START OF TH\w+ PROJECT GUTENBERG[^*]*\*\*\*", re.M | re.I)
+_GUTENBERG_END = re.compile(r"^(?:\*\*\* ?)?END OF (?:TH\w+ )?PROJECT GUTENBERG", re.M | re.I)
+_GUTENBERG_CREDIT = re.compile(r"\s*(?:This e-?\w+ was )?(?:Produced|Prepared|Scanned) by\b", re.I)
+_APPARATUS = re.compile(
+    r"(?:[\dA-Z][\d.]*\s+)?(?:references?|bibliography|works cited|literature cited|index"
+    r"|(?:foot|end)notes|further (?:reading|research)|external links|see also|acknowledge?ments?"
+    r"|(?:review|critical thinking) questions|section quiz|short answer)\W*",
+    re.I,
+)
+_CONTENTS = re.compile(r"(?:table of )?contents\W*|list of (?:figures|tables|illustrations)", re.I)
+_CONTENTS_ENTRY = re.compile(r"(?:\. ?){3}\s*(?:\d+|[ivxlc]+)\Z")
+_CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Table) ?\d[\d.-]*[.:]\s")
+_SENTENCE_END = re.compile(r"""[.!?…:;,—-]["'”’»)\]_*\d]*\Z""")
+_LINK = re.compile(r"\S*://\S+|\S+@\S+")
+# A paragraph this long is prose even without a full stop, and shows that the contents are over.
+_SURELY_PROSE = 25
+# Sections are cut by one worker each, so a book without headings is divided.
+_LONGEST_SECTION = 1 << 20
+
+
+def without_gutenberg_wrapper(text: str) -> str:
+    if start := _GUTENBERG_START.search(text):
+        end = _GUTENBERG_END.search(text, start.end())
+        text = text[start.end() : end.start() if end else None]
+        return re.sub(r"\A\s*(?:.+\n)+", "", text) if _GUTENBERG_CREDIT.match(text) else text
+    return text
+
+
+def is_sentence(text: str) -> bool:
+    return _SENTENCE_END.search(text[-12:]) is not None
+
+
+def sentences_only(blocks: Iterable[Block]) -> Iterator[Block]:
+    """For laid-out documents: without labels, captions, links and Project Gutenberg's wrapper."""
+    listed = list(blocks)
+    start = next((n + 1 for n, each in enumerate(listed) if _GUTENBERG_START.search(each.text)), 0)
+    in_list = False
+    for block in listed[start:]:
+        if start and _GUTENBERG_END.match(block.text):
+            return
+        bare = _LINK.sub("", block.text) if "://" in block.text or "@" in block.text else block.text
+        size = len(bare.split())
+        if block.level:
+            in_list = False
+            yield block
+        elif _CAPTION.match(bare) or (start and _GUTENBERG_CREDIT.match(bare)):
+            continue
+        # Under "You will need:", a few words without a full stop are an item, not a label.
+        elif size and (in_list or is_sentence(block.text) or size >= _SURELY_PROSE // 2):
+            in_list = bare.endswith(":") or (in_list and not is_sentence(bare))
+            if 2 * len(bare) > len(block.text):
+                yield block
+
+
+def sections(blocks: Iterable[Block]) -> Iterator[Section]:
+    heading: str | None = None
+    body: list[Block] = []
+    size, apparatus_level, in_contents = 0, 0, False
+    for block in blocks:
+        if (block.level or size > _LONGEST_SECTION) and body:
+            yield _section(heading, body)
+            body, size = [], 0
+        if block.level:
+            heading, in_contents = block.text, bool(_CONTENTS.fullmatch(block.text))
+            if not 0 < apparatus_level < block.level:
+                apparatus_level = block.level if _APPARATUS.fullmatch(block.text) else 0
+            continue
+        if in_contents and is_sentence(block.text) and not _is_title(block.text):
+            heading, in_contents = None, False
+        # Rules such as "* * *" hold nothing to ask about.
+        wordy = any(map(str.isalnum, block.text)) and not _CONTENTS_ENTRY.search(block.text[-40:])
+        if wordy and not (apparatus_level or in_contents):
+            body.append(block)
+            size += len(block.text)
+    if body:
+        yield _section(heading, body)
+
+
+def _is_title(text: str) -> bool:
+    found = text.split()
+    return 3 * sum(word.islower() for word in found) < 2 * len(found)
+
+
+def _section(heading: str | None, body: list[Block]) -> Section:
+    pages, offset = [], 0
+    for block in body:
+        if block.page:
+            pages.append((offset, block.page))
+        offset += len(block.text) + 2
+    return Section(heading, "\n\n".join(block.text for block in body), tuple(pages))
