@@ -1,0 +1,59 @@
+"""The `serve` command."""
+
+import threading
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from skillqg import defaults
+from skillqg.cli.parameters import Address, Beams, Device, Model, Precision, Seed
+from skillqg.errors import require_package
+
+
+def serve(
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    host: Annotated[
+        str, Option(help="Any but a loopback address needs a key in SKILLQG_API_KEY.")
+    ] = "127.0.0.1",
+    model: Model = defaults.MODEL,
+    skill_model: Annotated[
+        str, Option(help="The skill extractor, named as --model is.")
+    ] = defaults.SKILL_MODEL,
+    answer_model: Annotated[
+        str, Option(help="Verifies the pairs of a --model that cannot answer.")
+    ] = defaults.MODEL,
+    beams: Beams = defaults.BEAMS,
+    seed: Seed = 0,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    min_replicas: Annotated[
+        int, Option(min=0, help="Of the generator. 0 unloads every model when idle.")
+    ] = 1,
+    max_replicas: Annotated[
+        int | None, Option(min=1, help="Of the generator. Default: one for every four cores.")
+    ] = None,
+    idle_seconds: Annotated[
+        float, Option(min=0, help="How long a replica must be spare before it is stopped.")
+    ] = 120,
+    max_pending: Annotated[
+        int, Option(min=1, help="Requests and passages in progress, beyond which it answers 429.")
+    ] = 128,
+    address: Address = None,
+) -> None:
+    """Serve the web page and the HTTP API."""
+    require_package("fastapi_offline", extra="serve")
+    from skillqg.options import ModelOptions
+
+    named = dict(model=model, skill_model=skill_model, answer_model=answer_model)
+    models = ModelOptions.checked(
+        named | dict(beams=beams, seed=seed, device=device, precision=precision)
+    )
+    from skillqg.serving.running import Capacity, running
+
+    capacity = Capacity(min_replicas, max_replicas, idle_seconds, max_pending)
+    typer.echo("starting Ray and loading the models", err=True)
+    with suppress(KeyboardInterrupt), running(models, capacity, host, port, address) as url:
+        typer.echo(f"serving at {url} (API docs at {url}/docs); Ctrl-C stops it")
+        threading.Event().wait()
