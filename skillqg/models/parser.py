@@ -11,13 +11,16 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from http.client import HTTPException
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from skillqg.download.store import stored
 from skillqg.errors import SkillQGError
+from skillqg.storage.locations import cache_folder, files_under
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -25,9 +28,9 @@ if TYPE_CHECKING:
 
 MODEL_VARIABLE = "SKILLQG_SPACY_MODEL"
 _PACKAGE = "en_core_web_sm"
-_RELEASE = f"{_PACKAGE}-3.8.0"
+RELEASE = f"{_PACKAGE}-3.8.0"
 # PyPI has no spaCy models. This is conda-forge's package of the MIT-licensed release.
-_URL = f"https://conda.anaconda.org/conda-forge/noarch/spacy-model-{_RELEASE}-pyhd8ed1ab_0.conda"
+_URL = f"https://conda.anaconda.org/conda-forge/noarch/spacy-model-{RELEASE}-pyhd8ed1ab_0.conda"
 _SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
 _DOWNLOAD_SECONDS = 60
 # spaCy's pipelines are not safe to share between threads.
@@ -59,18 +62,28 @@ def locate_parser() -> str:
     """The pipeline's package name or folder, downloaded if need be."""
     if chosen := os.environ.get(MODEL_VARIABLE):
         return chosen
-    if find_spec(_PACKAGE):
-        return _PACKAGE
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "skillqg", _RELEASE)
+    if folder := stored(RELEASE):
+        return str(folder)
+    return _PACKAGE if find_spec(_PACKAGE) else str(_cached_parser())
+
+
+def fetch_parser() -> dict[str, Path]:
+    """The pipeline's files in this machine's cache, by their paths within it."""
+    folder = _cached_parser()
+    return {entry.relative: folder / entry.relative for entry in files_under(folder)}
+
+
+def _cached_parser() -> Path:
+    folder = cache_folder() / RELEASE
     if not folder.exists():
         try:
             download_parser(_URL, _SHA256, folder)
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             raise SkillQGError(
                 f"cannot download spaCy's English model ({error}); "
-                f"run: python -m spacy download {_PACKAGE}"
+                f"try again, or run: python -m spacy download {_PACKAGE}"
             ) from None
-    return str(folder)
+    return folder
 
 
 def download_parser(url: str, sha256: str, folder: Path) -> None:

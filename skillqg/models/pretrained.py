@@ -1,4 +1,7 @@
-"""Loading transformers' weights and tokenizers, by Hugging Face name or from a folder."""
+"""Loading transformers' weights and tokenizers, by Hugging Face name or from a folder.
+
+With `SKILLQG_MODELS` set, names are looked up there and nowhere else.
+"""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -9,6 +12,7 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 
+from skillqg.download.store import stored
 from skillqg.engine.families import CAUSAL_FAMILIES, ENCODER_FAMILIES, SEQ2SEQ_FAMILIES, Model
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import Kind, ModelFolder
@@ -26,10 +30,14 @@ _ARCHITECTURES: dict[Role, tuple[Collection[str], str]] = {
 }
 
 
-def _is_downloaded(name: str) -> bool:
+def _folder_of(name: str) -> Path | None:
+    """Where the model's files are on this machine, unless they must still be downloaded."""
     if Path(name).is_dir():
-        return True
-    return all(isinstance(try_to_load_from_cache(name, file), str) for file in _NEEDED_FILES)
+        return Path(name)
+    if not Path(name).is_absolute() and (folder := stored(name, f"--model {name}")):
+        return folder
+    cached = [try_to_load_from_cache(name, file) for file in _NEEDED_FILES]
+    return Path(str(cached[0])).parent if all(isinstance(each, str) for each in cached) else None
 
 
 def _load(loader: Any, name: str, **options: Any) -> Any:
@@ -38,9 +46,10 @@ def _load(loader: Any, name: str, **options: Any) -> Any:
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     try:
         logging.set_verbosity_error()
-        if downloaded := _is_downloaded(name):
+        # Given a name, transformers asks the hub for an adapter, even with `local_files_only`.
+        if folder := _folder_of(name):
             logging.disable_progress_bar()
-        return loader.from_pretrained(name, local_files_only=downloaded, **options)
+        return loader.from_pretrained(str(folder or name), **options)
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().splitlines()[0]
         raise SkillQGError(f"{name}: cannot load this model: {cause}") from error

@@ -1,0 +1,1 @@
+"""Fetching pretrained models and public data sets ahead of their use."""
