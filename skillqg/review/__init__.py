@@ -1,0 +1,1 @@
+"""Blind human evaluation of generated questions: a study, its page and its report."""
