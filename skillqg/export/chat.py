@@ -1,16 +1,17 @@
 """Conversations in JSON Lines, for fine-tuning a chat model to answer."""
 
 from pathlib import Path
+from string import ascii_uppercase
 
 from skillqg.export.jsonl import write_jsonl
-from skillqg.export.quiz import LETTERS
 from skillqg.export.selection import Selection
 from skillqg.records import Question, Row
 
 
 def _conversation(record: Question, with_passage: bool) -> Row:
     options = [
-        f"{letter}. {each}" for letter, each in zip(LETTERS, record.choices or (), strict=False)
+        f"{letter}. {each}"
+        for letter, each in zip(ascii_uppercase, record.choices or (), strict=False)
     ]
     prompt = "\n".join([record.question, *options])
     if with_passage:

@@ -45,7 +45,7 @@ class Format:
     split_file: Callable[[str | None], str] | None = None
     shared_files: Mapping[str, Writer] = field(default_factory=dict)
 
-    def parts(self, splits: Sequence[str] = ()) -> list[Part]:
+    def parts(self, splits: Sequence[str | None] = ()) -> list[Part]:
         parts = []
         for split in splits or [None]:
             if self.split_file:

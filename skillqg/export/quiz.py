@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from html import escape
-from string import ascii_uppercase as LETTERS
+from string import ascii_uppercase
 
 from skillqg.export.selection import Selection
-from skillqg.records import Question
+from skillqg.records import Question, stable_id
 from skillqg.skills import Skill
 from skillqg.text.readability import reading_grade
 
@@ -64,12 +64,12 @@ class Item:
 
     @property
     def choices(self) -> dict[str, str]:
-        return dict(zip(LETTERS, map(one_line, self.record.choices or ()), strict=False))
+        return dict(zip(ascii_uppercase, map(one_line, self.record.choices or ()), strict=False))
 
     @property
     def right_letter(self) -> str | None:
         choices = self.record.choices
-        return LETTERS[choices.index(self.record.answer)] if choices else None
+        return ascii_uppercase[choices.index(self.record.answer)] if choices else None
 
     @property
     def grade(self) -> float:
@@ -85,7 +85,10 @@ class Item:
 
     @property
     def source(self) -> str:
-        return one_line(", ".join(filter(None, (self.record.doc_id, self.record.location))))
+        record = self.record
+        # A row without a document was given its passage's hash, which tells a reader nothing.
+        document = None if record.doc_id == stable_id(record.passage) else record.doc_id
+        return one_line(", ".join(filter(None, (document, record.location))))
 
     @property
     def kind(self) -> Kind:

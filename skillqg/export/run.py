@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillqg.corpus.contents import GZIP_SUFFIX
 from skillqg.errors import SkillQGError
@@ -66,9 +66,10 @@ class Export:
             yield question
 
     def _title(self) -> str:
-        name = self._run.rstrip("/").rpartition("/")[2].removesuffix(GZIP_SUFFIX)
-        stem = Path(name).stem if any(map(str.isalnum, Path(name).stem)) else DEFAULT_TITLE
-        return (self._options.title or "").strip() or stem
+        stem = PurePosixPath(self._run.removesuffix(GZIP_SUFFIX)).stem
+        # "." and "*.parquet" name nothing.
+        usual = stem if any(map(str.isalnum, stem)) else DEFAULT_TITLE
+        return (self._options.title or "").strip() or usual
 
     def _nothing_to_export(self) -> SkillQGError:
         if self.left_out:

@@ -20,7 +20,7 @@ def _write(path: Path, selection: Selection, is_key: bool) -> None:
     template = jinja2.Template(
         source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    sections = groupby(items(selection), lambda item: item.record.passage_id)
+    sections = groupby(items(selection), lambda item: (item.record.doc_id, item.record.passage))
     page = template.generate(
         title=one_line(selection.title),
         is_key=is_key,
