@@ -14,6 +14,8 @@ from skillqg.models.folder import ModelInfo
 from skillqg.models.tokenizer import Tokenizer
 from tests.tiny import loader_of, tiny_config
 
+pytest_plugins = ["tests.s3"]
+
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from skillqg.text.words import FUNCTION_WORDS, WORD
+
 
 class Block(NamedTuple):
     text: str
@@ -28,13 +30,16 @@ _APPARATUS = re.compile(
     r"|(?:review|critical thinking) questions|section quiz|short answer)\W*",
     re.I,
 )
+# These may also be a subject, so only the entries under them go.
+_SOURCES = re.compile(r"sources?|notes|resources", re.I)
+_CITATION = re.compile(r".{0,200}?(?:, (?:1[6-9]|20)\d\d[,.]|\bpp?\. ?\d|www\.|://)")
 _CONTENTS = re.compile(r"(?:table of )?contents\W*|list of (?:figures|tables|illustrations)", re.I)
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){3}\s*(?:\d+|[ivxlc]+)\Z")
-_CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Table) ?\d[\d.-]*[.:]\s")
+CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Table) ?\d[\d.-]*[.:]\s")
 _SENTENCE_END = re.compile(r"""[.!?…:;,—-]["'”’»)\]_*\d]*\Z""")
 _LINK = re.compile(r"\S*://\S+|\S+@\S+")
-# A paragraph this long is prose even without a full stop, and shows that the contents are over.
-_SURELY_PROSE = 25
+# A paragraph this long is prose even without a full stop.
+_SURELY_PROSE = 5
 # Sections are cut by one worker each, so a book without headings is divided.
 _LONGEST_SECTION = 1 << 20
 
@@ -51,6 +56,12 @@ def is_sentence(text: str) -> bool:
     return _SENTENCE_END.search(text[-12:]) is not None
 
 
+def is_title(text: str) -> bool:
+    """Nearly all of its words that could have a capital have one."""
+    found = [word for word in WORD.findall(text[:2000]) if word not in FUNCTION_WORDS]
+    return 4 * sum(word.islower() for word in found) <= len(found)
+
+
 def sentences_only(blocks: Iterable[Block]) -> Iterator[Block]:
     """For laid-out documents: without labels, captions, links and Project Gutenberg's wrapper."""
     listed = list(blocks)
@@ -64,10 +75,12 @@ def sentences_only(blocks: Iterable[Block]) -> Iterator[Block]:
         if block.level:
             in_list = False
             yield block
-        elif _CAPTION.match(bare) or (start and _GUTENBERG_CREDIT.match(bare)):
+        elif CAPTION.match(bare) or (start and _GUTENBERG_CREDIT.match(bare)):
             continue
         # Under "You will need:", a few words without a full stop are an item, not a label.
-        elif size and (in_list or is_sentence(block.text) or size >= _SURELY_PROSE // 2):
+        elif size and (
+            in_list or is_sentence(block.text) or (size >= _SURELY_PROSE and not is_title(bare))
+        ):
             in_list = bare.endswith(":") or (in_list and not is_sentence(bare))
             if 2 * len(bare) > len(block.text):
                 yield block
@@ -86,20 +99,16 @@ def sections(blocks: Iterable[Block]) -> Iterator[Section]:
             if not 0 < apparatus_level < block.level:
                 apparatus_level = block.level if _APPARATUS.fullmatch(block.text) else 0
             continue
-        if in_contents and is_sentence(block.text) and not _is_title(block.text):
+        if in_contents and is_sentence(block.text) and not is_title(block.text):
             heading, in_contents = None, False
         # Rules such as "* * *" hold nothing to ask about.
         wordy = any(map(str.isalnum, block.text)) and not _CONTENTS_ENTRY.search(block.text[-40:])
-        if wordy and not (apparatus_level or in_contents):
+        cited = heading and _SOURCES.fullmatch(heading) and _CITATION.match(block.text)
+        if wordy and not (apparatus_level or in_contents or cited):
             body.append(block)
             size += len(block.text)
     if body:
         yield _section(heading, body)
-
-
-def _is_title(text: str) -> bool:
-    found = text.split()
-    return 3 * sum(word.islower() for word in found) < 2 * len(found)
 
 
 def _section(heading: str | None, body: list[Block]) -> Section:

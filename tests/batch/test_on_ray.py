@@ -1,22 +1,20 @@
 import os
 import signal
 import threading
-import time
-from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
-from pathlib import Path
 
 import pytest
-import ray
 import torch
-from skillqg.batch.sharding import shards
 
 from skillqg import QuestionGenerator
-from skillqg.batch import on_ray
-from skillqg.batch.jobs import Job
-from skillqg.batch.on_ray import run_on_ray
+from skillqg.batch import on_ray, reading
+from skillqg.batch.jobs import Job, WhyJob
+from skillqg.batch.placement import Placement, Where, run_job, usual_shard_size
 from skillqg.batch.row_jobs import AskJob
+from skillqg.batch.runs import Run
+from skillqg.batch.sources import CorpusSource
+from skillqg.cli.display import progress_bar
 from skillqg.corpus.rows import TableRow
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import ModelInfo
@@ -94,25 +92,17 @@ def test_a_terminated_run_leaves_no_process_or_file(tmp_path, tiny_model):
 
 
 class Dying(Job):
-    """Kills its worker: once for each shard that holds a path, and always for one that holds None."""
+    """None kills its worker, and "raise" is an ordinary fault."""
 
-    shard_size = 2
-
-    def load(self, pipeline):
-        pass
+    shard_size = 3
 
     def run(self, pipeline, shard):
         for item in shard:
-            if item is None or (isinstance(item, Path) and not item.exists()):
-                (item or Path(os.devnull)).touch()
+            if item is None:
                 os._exit(1)
+            if item == "raise":
+                raise ValueError("a bad item")
         return list(shard), Tally(processed=len(shard))
-
-
-class Slow(Dying):
-    def run(self, pipeline, shard):
-        time.sleep(1)
-        return [os.getpid()], Tally()
 
 
 class TestOnOneCluster:
@@ -124,25 +114,40 @@ class TestOnOneCluster:
             with ray_session(min_cpus=2):
                 yield
 
-    def test_a_dead_worker_loses_nothing(self, tmp_path):
-        items = [0, 1, 2, tmp_path / "died", 4, 5, 6]
-        outcomes = run_on_ray(Dying(), ModelOptions(), items, workers=2)
-        assert [item for results, _ in outcomes for item in results] == items
-        assert (tmp_path / "died").exists()
+    def test_items_that_kill_or_crash_are_set_aside_and_nothing_else_is_lost(
+        self, tmp_path, monkeypatch
+    ):
+        monkeypatch.setattr(on_ray, "_SHARDS_A_DATA_SET", 3)
+        items = [0, 1, 2, 3, None, 5, 6, "raise", 8, 9, 10, 11]
+        results, total = [], Tally()
+        for found, tally in run_job(Dying(), ModelOptions(), items, workers=2):
+            results += found
+            total.add(tally)
+        assert results == [0, 1, 2, 3, 5, 6, 8, 9, 10, 11]
+        assert total.problems == [
+            "None: set aside, since it kills its worker",
+            "'raise': set aside after ValueError: a bad item",
+        ]
 
-    def test_the_pool_grows_while_work_waits(self, monkeypatch):
-        monkeypatch.setattr(on_ray, "_workers_that_fit", lambda *_: 1)
-        workers = set()
-        with closing(run_on_ray(Slow(), ModelOptions(), range(200), workers=2)) as outcomes:
-            for results, _ in outcomes:
-                workers.update(results)
-                if len(workers) == 2:
-                    break
-        assert len(workers) == 2
+    def test_workers_that_fail_on_everything_end_the_run(self):
+        with pytest.raises(SkillQGError, match=r"the workers fail on everything .*a bad item"):
+            list(run_job(Dying(), ModelOptions(), ["raise"] * 12, workers=1))
 
-    def test_a_shard_that_always_kills_ends_the_run(self):
-        with pytest.raises(SkillQGError, match="a worker failed"):
-            list(run_on_ray(Dying(), ModelOptions(), [None], workers=1))
+    def test_one_large_file_is_read_by_workers_as_in_process(self, tmp_path, monkeypatch):
+        monkeypatch.setattr(reading, "_PART_BYTES", 2000)
+        rows = [{"text": f"The dam number {n % 50} burst."} for n in range(60)]
+        (tmp_path / "b.txt").write_text("Refunds take five days.")
+        source = CorpusSource(
+            [write_rows(tmp_path / "a.jsonl", rows), tmp_path / "b.txt"], None, None, False
+        )
+        found = []
+        for workers in (0, 1):
+            with Placement(Where(workers)) as placement:
+                run = Run("why", WhyJob(), source, ModelOptions(), placement, progress_bar)
+                found.append((list(run.read().shards(100)), run.tally))
+                assert ("_cluster" in vars(placement)) == bool(workers)
+        assert found[0] == found[1]
+        assert len(found[0][0][0]) == 51
 
     def test_a_model_that_workers_cannot_see_is_named(self, tmp_path):
         # The driver reads only this file, so it is a worker that misses the weights.
@@ -151,27 +156,17 @@ class TestOnOneCluster:
         with pytest.raises(
             SkillQGError, match=f"a worker failed: {tmp_path}: cannot load this model"
         ):
-            list(run_on_ray(AskJob(), ModelOptions(model=str(tmp_path)), [request], workers=1))
+            list(run_job(AskJob(), ModelOptions(model=str(tmp_path)), [request], workers=1))
 
-    def test_a_command_joins_a_cluster_by_address(self, tmp_path, tiny_model):
-        rows = write_rows(tmp_path / "rows.jsonl", ROWS[:3])
-        address = ray.get_runtime_context().gcs_address
-        status, output = Command(
-            "ask", rows, "-o", tmp_path / "out.jsonl", "--model", tiny_model, "--address", address
-        ).finish()
-        assert status == 0, output
-        assert [row["n"] for row in read_rows(tmp_path / "out.jsonl")] == [0, 1, 2]
-
-
-def test_more_gpus_than_the_machine_has_are_refused():
-    with pytest.raises(SkillQGError, match=r"GPU\(s\) are needed, but this machine has"):
-        list(
-            run_on_ray(
-                AskJob(), ModelOptions(device="cuda"), [None], workers=1 + torch.cuda.device_count()
-            )
-        )
+    def test_more_gpus_than_the_cluster_can_have_are_refused(self):
+        wanted = 2 * torch.cuda.device_count() + 1
+        with (
+            Placement(Where(wanted, "auto", 0.5)) as placement,
+            pytest.raises(SkillQGError, match=r"5 GPU\(s\) are needed, but the cluster can have"),
+        ):
+            placement.settle(AskJob(), ModelOptions(device="cuda"))
 
 
-@pytest.mark.parametrize(("count", "sizes"), [(0, []), (1, [1]), (6, [3, 3]), (40, [10] * 4)])
-def test_shards_are_even(count, sizes):
-    assert [len(shard) for shard in shards(range(count), 16, 2, gpu=False)] == sizes
+@pytest.mark.parametrize(("count", "size"), [(None, 3), (1, 1), (6, 2), (13, 2), (1200, 3)])
+def test_shards_are_even(count, size):
+    assert usual_shard_size(Dying(), "cpu", count) == size

@@ -2,10 +2,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from skillqg.corpus import files
-from skillqg.corpus.documents import Document, read_documents
+from skillqg.corpus import contents
+from skillqg.corpus.documents import Columns, Document, read_documents
+from skillqg.corpus.formats.text import blocks_of
 from skillqg.corpus.passages import cut_passages
-from skillqg.corpus.plaintext import sections
+from skillqg.corpus.prose import sections
 from skillqg.errors import SkillQGError
 from skillqg.tally import Tally
 from tests.conftest import write_rows
@@ -21,7 +22,7 @@ def read(path, content=None, **columns):
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     tally = Tally()
-    return list(read_documents([path], tally, **columns)), tally
+    return list(read_documents([path], tally, Columns(**columns))), tally
 
 
 def separated(delimiter):
@@ -91,14 +92,14 @@ def test_bad_input_is_named_and_the_rest_is_read(tmp_path, name, content, good, 
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_DECODED_BYTES", 10)
+    monkeypatch.setattr(contents, "MAX_DECODED_BYTES", 10)
     assert "larger than" in read(tmp_path / "a.txt", "More than ten bytes.")[1].problems[0]
 
 
 def test_parquet_with_named_columns_keeps_integers(tmp_path):
     table = pa.table({"key": [0, 2**60 + 1], "prose": ["one", None], "offset": [None, 3]})
     pq.write_table(table, tmp_path / "a.parquet")
-    documents, _ = read(tmp_path / "a.parquet", text_column="prose", id_column="key")
+    documents, _ = read(tmp_path / "a.parquet", text="prose", id="key")
     assert documents == [
         Document("0", "one", metadata={"offset": None}),
         Document(str(2**60 + 1), "", metadata={"offset": 3}),
@@ -131,7 +132,7 @@ def test_a_book_is_unwrapped_and_divided_by_chapter():
         "CHAPTER I\n\nTHE START\n\nMara sailed to Port\nEllen.\n\n[Illustration: a boat]\n\n* * *\n\n"
         '"STOP!"\n\nChapter 2. The End\n\nPart of her stayed.\n\nEnd of Project Gutenberg\'s A Tale\n\nMore law.'
     )
-    assert list(sections(book)) == [
+    assert [each[:2] for each in sections(blocks_of(book))] == [
         ("CHAPTER I THE START", 'Mara sailed to Port Ellen.\n\n"STOP!"'),
         ("Chapter 2. The End", "Part of her stayed."),
     ]

@@ -8,15 +8,17 @@ from statistics import median
 
 from skillqg.corpus.contents import MAX_DECODED_BYTES, Readable, read_bytes
 from skillqg.corpus.formats.pdf_lines import Line, read_pages
-from skillqg.corpus.prose import Block, is_sentence, sentences_only
+from skillqg.corpus.prose import CAPTION, Block, is_sentence, sentences_only
 from skillqg.corpus.unwrapping import Unwrapper
 from skillqg.errors import SkillQGError
 
 _BULLET = re.compile(r"(?:[•◦▪■●○‣∙\uf0b7\uf0a7]\s*|[–o*-]\s+(?=[A-Z]))")
 _NUMBERED_ITEM = re.compile(r"\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]\s+")
-_CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Table) ?\d[\d.-]*[.:]\s")
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?(?:\d{1,4}|[ivxlc]{1,6})(?: ?(?:/|of) ?\d+)?\W*", re.I)
-_CITATIONS = re.compile(r" ?\[\d{1,3}(?:[,–-] ?\d{1,3})*\]")
+# One that the sentence needs, as in "described in [3]", stays.
+_CITATIONS = re.compile(
+    r"(?<!\b(?:in|by|of|to))(?<!\bsee)(?<!\bfrom)(?<! ) ?\[\d{1,3}(?:[,–-] ?\d{1,3})*\]"
+)
 _CLOSED = re.compile(r"""[.!?:]["'”’)]*\Z""")
 _LONGEST_HEADING = 100
 
@@ -90,14 +92,20 @@ class _Layout:
         bold = line.bold and line.size >= 0.93 * self._size
         return self._levels.get(line.size, len(self._levels) + 1 if bold else 0)
 
+    def _is_short(self, line: Line) -> bool:
+        return line.right - line.left < 0.8 * self._width
+
     def _continues(self, last: Line, line: Line) -> bool:
         closed = bool(_CLOSED.search(last.text))
         step = last.height - line.height if line.page == last.page else -1
-        short = last.right - last.left < 0.8 * self._width
+        short = self._is_short(last)
         if abs(line.size - last.size) > 0.07 * self._size or _BULLET.match(line.text):
             return False
-        if line.text[0].islower() and not closed and not _NUMBERED_ITEM.match(line.text):
+        if line.text[0].islower() and not _NUMBERED_ITEM.match(line.text):
             return True
+        # After a full stop, a short line that is no sentence is a heading.
+        if closed and self._is_short(line) and not is_sentence(line.text):
+            return False
         if step > 1.3 * self._leading[0][0] * line.size / self._size:
             return False
         if _NUMBERED_ITEM.match(line.text) and (short or is_sentence(last.text)):
@@ -111,14 +119,14 @@ class _Layout:
             # A figure at the top of a page can stand in the middle of a sentence.
             if (
                 paragraphs
-                and _CAPTION.match(paragraphs[-1][0].text)
+                and CAPTION.match(paragraphs[-1][0].text)
                 and _CLOSED.search(paragraphs[-1][-1].text)
                 and line.text[0].islower()
             ):
                 paragraphs.pop()
             if (
                 paragraphs
-                and not _CAPTION.match(line.text)
+                and not CAPTION.match(line.text)
                 and self._continues(paragraphs[-1][-1], line)
             ):
                 paragraphs[-1].append(line)

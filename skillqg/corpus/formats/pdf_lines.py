@@ -5,9 +5,9 @@ import math
 import re
 import threading
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -19,7 +19,7 @@ _BOLD = re.compile(rb"Bold|Black|Heavy|Demi|Medi\b|CMBX|SFBX", re.I)
 _FIXED = re.compile(rb"Mono|Courier|Consol|Menlo|CMTT|SFTT|Typewriter", re.I)
 # PDFium's mark for a hyphen that ends a line.
 _LINE_END_HYPHENS = (0x02, 0xFFFE)
-_FEWEST_LINE_NUMBERS = 5
+_FEWEST_LINE_NUMBERS = 3
 
 
 class Line(NamedTuple):
@@ -97,14 +97,21 @@ def _until_hyphens(indexes: list[int], codes: Sequence[int]) -> Iterator[list[in
 
 
 def _without_line_numbers(words: list[_Word]) -> list[_Word]:
-    """They stand in a margin, outside the span of all the longer lines."""
-    lines = ([word for word in line if not word.text.isdigit()] for line in _by_line(words))
-    body = [word for line in lines if len(line) > 4 for word in line]
-    if not body:
+    """They count up at one step, in a column that the text does not cross."""
+    numbers = [word for word in words if word.text.isdecimal() and len(word.text) < 6]
+    columns: dict[int, list[_Word]] = defaultdict(list)
+    for word in numbers:
+        for x in range(math.floor(word.left), math.ceil(min(word.right, word.left + 50))):
+            columns[x].append(word)
+    if not columns:
         return words
-    left, right = min(word.left for word in body), max(word.right for word in body)
-    outside = {w for w in words if w.text.isdigit() and (w.right < left - 2 or w.left > right + 4)}
-    return [w for w in words if w not in outside] if len(outside) >= _FEWEST_LINE_NUMBERS else words
+    x, column = max(columns.items(), key=lambda each: len(each[1]))
+    steps = Counter(int(b.text) - int(a.text) for a, b in pairwise(column))
+    counting = max(steps[1], steps[5]) + 1
+    crossing = sum(word.left <= x <= word.right for word in words) - len(column)
+    if counting < max(_FEWEST_LINE_NUMBERS, 0.6 * len(column), 2 * crossing):
+        return words
+    return [word for word in words if word not in column]
 
 
 def _by_line(words: Sequence[_Word]) -> Iterator[list[_Word]]:

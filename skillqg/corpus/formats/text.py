@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator
 
 from skillqg.corpus.contents import Readable, read_text
-from skillqg.corpus.prose import Block, without_gutenberg_wrapper
+from skillqg.corpus.prose import Block, is_sentence, is_title, without_gutenberg_wrapper
 from skillqg.corpus.unwrapping import Unwrapper
 
-_GUTENBERG_NOTE = re.compile(r"\[(?:Illustration|Sidenote|Footnote)[^\]]{0,2000}\]|\{\d{1,4}\}")
+_GUTENBERG_NOTE = re.compile(
+    r"\[(?:Illustration|Sidenote|Footnote|Project Gutenberg|Transcriber)[^\]]{0,2000}\]"
+    r"|\{[\divxl]{1,5}\}|^\|",
+    re.M,
+)
 _GUTENBERG_ITALICS = re.compile(r"(?<![^\W_])_([^\s_][^_]{0,400}?)_")
 _NUMBERED_HEADING = re.compile(
     r"(?:CHAPTER|Chapter|PART|Part|BOOK|Book) (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)"
@@ -25,20 +29,24 @@ def text_blocks(file: Readable) -> Iterator[Block]:
 
 
 def blocks_of(text: str) -> Iterator[Block]:
-    if (book := without_gutenberg_wrapper(text)) is not text:
+    book = without_gutenberg_wrapper(text)
+    if is_book := book is not text:
         text = _GUTENBERG_ITALICS.sub(r"\1", _GUTENBERG_NOTE.sub("", book))
     heading = None
     for paragraph in _paragraphs(text):
-        if not _is_heading(paragraph):
+        # A printed book's title page and contents hold no sentences.
+        label = is_book and not is_sentence(paragraph) and is_title(paragraph)
+        if label and len(paragraph) > _LONGEST_HEADING:
+            continue
+        if not (label or _is_heading(paragraph)):
             heading = None
             yield Block(paragraph)
             continue
         # A title in capitals right under "CHAPTER II" belongs with it.
-        continues = heading and not _NUMBERED_HEADING.match(paragraph)
-        heading = (
-            f"{heading:.{_LONGEST_HEADING}} {paragraph}" if continues else paragraph.lstrip("# ")
-        )
-        yield Block(heading, level=1)
+        numbered = _NUMBERED_HEADING.match(paragraph)
+        title = f"{heading} {paragraph}" if heading and not numbered else paragraph.lstrip("# ")
+        heading = title if numbered and title.lower() != "contents" else None
+        yield Block(title, level=1)
 
 
 def _paragraphs(text: str) -> Iterator[str]:
