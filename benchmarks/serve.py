@@ -30,7 +30,6 @@ from skillqg.models.folder import ModelInfo, open_model
 from skillqg.models.tokenizer import Tokenizer
 from skillqg.serving.access import KEY_VARIABLE
 from skillqg.tally import Tally
-from tests.tiny import tiny_config
 
 _CLIENTS = 16
 _WORDS = 200
@@ -127,7 +126,9 @@ def _save_tiny_model(folder: Path) -> None:
     default = open_model("default", "generator")
     tokenizer = transformers.AutoTokenizer.from_pretrained(default.weights)
     tokenizer.save_pretrained(folder)
-    config = tiny_config("bart", len(tokenizer))
+    config = transformers.BartConfig(
+        vocab_size=len(tokenizer), d_model=32, encoder_layers=1, decoder_layers=1
+    )
     transformers.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
     shutil.copy(default.path / "shortlist.json", folder)
     tasks = ("propose", "ask", "answer")

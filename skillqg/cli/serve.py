@@ -1,5 +1,6 @@
 """The `serve` command."""
 
+import signal
 import threading
 from contextlib import suppress
 from typing import Annotated
@@ -55,5 +56,7 @@ def serve(
     capacity = Capacity(min_replicas, max_replicas, idle_seconds, max_pending)
     typer.echo("starting Ray and loading the models", err=True)
     with suppress(KeyboardInterrupt), running(models, capacity, host, port, address) as url:
+        # This is how a service is stopped, but Ray's handler would print a stack trace.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         typer.echo(f"serving at {url} (API docs at {url}/docs); Ctrl-C stops it")
         threading.Event().wait()

@@ -64,6 +64,6 @@ def _require_local(request: HTTPConnection) -> None:
     is_local = named and is_loopback(named["address"] or named["name"] or "")
     if not (is_local and request.client and is_loopback(request.client.host)):
         raise HTTPException(403, f"without {KEY_VARIABLE}, this service answers only localhost")
-    own_origin = f"http://{host}"
+    own_origin = f"{request.scope['scheme']}://{host}"
     if request.headers.get("origin", own_origin) != own_origin:
         raise HTTPException(403, "this service does not answer other sites' pages")

@@ -47,8 +47,8 @@ class Ingress:
         options: ServiceOptions,
         digest: str | None,
         fewest_replicas: dict[str, int],
-        skills: DeploymentHandle,
-        generator: DeploymentHandle,
+        skills: DeploymentHandle[Any],
+        generator: DeploymentHandle[Any],
     ) -> None:
         require_key_for(bound_address()[0], digest)
         self._app = web_app(options, digest, Handles(skills, generator), fewest_replicas)

@@ -1,4 +1,4 @@
-"""The routes that need no model: documents in, and exports out."""
+"""The routes for documents in, and exports out."""
 
 import asyncio
 from typing import Annotated
@@ -10,7 +10,6 @@ from skillqg.export.catalogue import FORMATS, export_bytes
 from skillqg.serving import limits, schemas
 from skillqg.serving.graph import Graph
 from skillqg.serving.uploads import UploadReader
-from skillqg.text.readability import reading_grade
 
 _A_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 FileName = Annotated[
@@ -41,11 +40,6 @@ def document_routes(graph: Graph) -> APIRouter:
         return schemas.Passages(
             passages=list(map(schemas.CutPassage.of, found)), summary=schemas.Summary.of(tally)
         )
-
-    @router.post("/grade")
-    async def grade(request: schemas.GradeRequest) -> schemas.Graded:
-        """A question's reading grade, for one that has been edited."""
-        return schemas.Graded(grade=reading_grade(request.question))
 
     @router.post("/export", response_class=Response, responses={200: {"content": {"*/*": {}}}})
     async def export(request: schemas.ExportRequest) -> Response:

@@ -1,4 +1,4 @@
-"""The routes that call the models."""
+"""The routes for questions, answers and skills."""
 
 import asyncio
 import json
@@ -25,7 +25,13 @@ _JSON_LINES = "application/x-ndjson"
 
 async def _pair(passage: str, question: str, answer: str) -> schemas.Pair:
     start, end = await asyncio.to_thread(find_evidence, passage, question, answer)
-    return schemas.Pair(question=question, answer=answer, evidence_start=start, evidence_end=end)
+    return schemas.Pair(
+        question=question,
+        answer=answer,
+        evidence_start=start,
+        evidence_end=end,
+        grade=reading_grade(question),
+    )
 
 
 async def _lines(
@@ -41,7 +47,7 @@ async def _lines(
 
 
 def generating_routes(graph: Graph, monitor: Monitor) -> APIRouter:
-    router = APIRouter(tags=["Models"])
+    router = APIRouter(tags=["Questions"])
 
     @router.post(
         "/questions",
@@ -81,13 +87,18 @@ def generating_routes(graph: Graph, monitor: Monitor) -> APIRouter:
         """A question that has this answer."""
         question, skill = await graph.ask(AskOrder(request.passage, request.answer, request.skill))
         pair = await _pair(request.passage, question, request.answer)
-        return schemas.Asked(**pair.model_dump(), skill=skill, grade=reading_grade(question))
+        return schemas.Asked(**pair.model_dump(), skill=skill)
 
     @router.post("/answer")
     async def answer(request: schemas.AnswerRequest) -> schemas.Pair:
         """The answer to a question. It is empty if the model finds none in the passage."""
         found = await graph.answer(AnswerRequest(request.passage, request.question))
         return await _pair(request.passage, request.question, found)
+
+    @router.post("/annotate")
+    async def annotate(request: schemas.AnnotateRequest) -> schemas.Pair:
+        """The evidence and reading grade of a pair that a person has written or edited."""
+        return await _pair(request.passage, request.question, request.answer)
 
     @router.post("/skills")
     async def skills(request: schemas.TextRequest) -> schemas.Skills:

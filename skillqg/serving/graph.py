@@ -40,8 +40,8 @@ _PATIENCE_SECONDS = 600
 
 
 class Handles(NamedTuple):
-    skills: DeploymentHandle
-    generator: DeploymentHandle
+    skills: DeploymentHandle[Any]
+    generator: DeploymentHandle[Any]
 
 
 class Graph:
@@ -118,7 +118,7 @@ class Graph:
                 task.cancel()
             await asyncio.gather(*started, return_exceptions=True)
 
-    async def _call(self, handle: DeploymentHandle, ticket: Ticket) -> Any:
+    async def _call(self, handle: DeploymentHandle[Any], ticket: Ticket) -> Any:
         with self._load.one_more():
             for _ in range(_TRIES):
                 response: Any = handle.remote(ticket)

@@ -42,8 +42,8 @@ class ServiceOptions(Settings):
     models: ModelOptions = ModelOptions()
     # Requests and passages in progress on one ingress replica. Beyond it, the answer is 429.
     max_pending: int = Field(128, ge=1)
-    ingress: Scaling = Scaling(cpus=0)
-    skills: Scaling = Scaling(cpus=0)
+    ingress: Scaling = Scaling()
+    skills: Scaling = Scaling()
     knowledge: Scaling = Scaling()
     generator: Scaling = Scaling()
 

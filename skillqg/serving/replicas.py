@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ray.exceptions import RayActorError
 from ray.serve.handle import DeploymentHandle
 
 from skillqg.knowledge.pieces import KnowledgeSource, Piece, Topic
@@ -60,7 +61,7 @@ class KnowledgeReplica(BatchingReplica):
 class _ServedPipeline(Pipeline):
     """Its knowledge comes from that deployment."""
 
-    def __init__(self, options: ModelOptions, knowledge: DeploymentHandle | None) -> None:
+    def __init__(self, options: ModelOptions, knowledge: DeploymentHandle[Any] | None) -> None:
         super().__init__(options)
         self._knowledge = knowledge
 
@@ -68,6 +69,13 @@ class _ServedPipeline(Pipeline):
         return self
 
     def find(self, topics: Sequence[Topic]) -> list[list[Piece]]:
+        try:
+            return self._fetch(topics)
+        except RayActorError:
+            # Another replica takes over from one that has died.
+            return self._fetch(topics)
+
+    def _fetch(self, topics: Sequence[Topic]) -> list[list[Piece]]:
         assert self._knowledge is not None
         sent: list[Any] = [self._knowledge.remote(Ticket(each, _TOPIC_TOKENS)) for each in topics]
         found = [response.result() for response in sent]
@@ -84,7 +92,7 @@ class GeneratorReplica(BatchingReplica):
     """
 
     def __init__(
-        self, options: ModelOptions, threads: int, knowledge: DeploymentHandle | None
+        self, options: ModelOptions, threads: int, knowledge: DeploymentHandle[Any] | None
     ) -> None:
         self._pipeline = _ServedPipeline(options, knowledge)
         super().__init__(self._pipeline, threads)
@@ -106,8 +114,10 @@ class GeneratorReplica(BatchingReplica):
 
     def _ask(self, orders: Sequence[AskOrder]) -> list[tuple[str, Skill]]:
         """`Pipeline.ask` would choose the missing skills too, but not say which it chose."""
-        open_ = [(each.passage, each.answer) for each in orders if each.skill is None]
-        chosen = iter(self._pipeline.able_to("propose").likeliest_skills(open_) if open_ else ())
+        unlabelled = [(each.passage, each.answer) for each in orders if each.skill is None]
+        chosen = iter(
+            self._pipeline.able_to("propose").likeliest_skills(unlabelled) if unlabelled else ()
+        )
         labelled = [(passage, answer, skill or next(chosen)) for passage, answer, skill in orders]
         questions = self._pipeline.ask(labelled)
         return [(question, each[2]) for question, each in zip(questions, labelled, strict=True)]

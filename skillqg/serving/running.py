@@ -1,6 +1,7 @@
 """Running the application for as long as a command does."""
 
 import logging
+import os
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,6 +25,8 @@ _REPLICA_BYTES = 4 << 30
 _CLUSTER_REPLICAS, _CLUSTER_CPUS = 8, 2
 # By default the controller looks over everything ten times a second, on the models' cores.
 _CONTROLLER = {"runtime_env": {"env_vars": {"RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.3"}}}
+# Ray's workers yield to every other process, which suits a batch job but not a person who waits.
+_NICENESS = "RAY_worker_niceness"
 
 
 class Capacity(NamedTuple):
@@ -63,6 +66,7 @@ def options_for(cluster: Cluster, models: ModelOptions, capacity: Capacity) -> S
         {
             "models": models,
             "max_pending": capacity.max_pending,
+            "ingress": {"cpus": 0},
             "generator": large | idle | gpus,
             "knowledge": large | idle | gpus,
             "skills": small | idle,
@@ -99,7 +103,11 @@ def running(
     options_for(Cluster(private=False, cpus=1, gpus=0), models, capacity)
     if address is None or port == 0:
         port = _free_port(host, port)
-    with ray_session(address) as cluster, ExitStack() as stack:
+    with ExitStack() as stack:
+        if _NICENESS not in os.environ:
+            os.environ[_NICENESS] = "0"
+            stack.callback(os.environ.pop, _NICENESS)
+        cluster = stack.enter_context(ray_session(address))
         logger = logging.getLogger("ray.serve")
         stack.callback(setattr, logger, "disabled", logger.disabled)
         logger.disabled = True

@@ -96,8 +96,8 @@ class AnswerRequest(Settings):
     question: Line = Field(examples=["Why did the dam burst?"])
 
 
-class GradeRequest(Settings):
-    question: Line
+class AnnotateRequest(AnswerRequest):
+    answer: Line
 
 
 class Record(Settings):
@@ -128,7 +128,7 @@ class Record(Settings):
         return self
 
     @classmethod
-    def of(cls, question: Question) -> Self:
+    def of(cls, question: Question) -> "Record":
         return cls.model_construct(**vars(question), grade=reading_grade(question.question))
 
     def as_question(self) -> Question:
@@ -177,15 +177,11 @@ class Pair(BaseModel):
     answer: str
     evidence_start: int
     evidence_end: int
+    grade: Grade
 
 
 class Asked(Pair):
     skill: Skill
-    grade: Grade
-
-
-class Graded(BaseModel):
-    grade: Grade
 
 
 class PassageSkills(BaseModel):

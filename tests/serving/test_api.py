@@ -31,8 +31,8 @@ RECORD = {
     "doc_id": "dam",
     "passage_id": "2",
     "passage": DAM,
-    "question": "=Why did the dam burst?",
-    "answer": "a=b {1:2} ~ #3 <x> &",
+    "question": "Why did the dam burst?",
+    "answer": "nobody had cleared its spillway",
     "skill": "analyze",
     "evidence_start": 0,
     "evidence_end": len(DAM),
@@ -243,9 +243,8 @@ def test_the_key_guards_all_but_the_page_and_the_health_checks(keyed_url):
     ],
 )
 def test_without_a_key_only_this_machines_own_pages_are_answered(client, headers, status):
-    assert (
-        client.post("/v1/grade", json={"question": "Why?"}, headers=headers).status_code == status
-    )
+    pair = {"passage": DAM, "question": "What burst?", "answer": "the dam"}
+    assert client.post("/v1/annotate", json=pair, headers=headers).status_code == status
 
 
 def upload(client, name, content):

@@ -7,7 +7,7 @@ from tests.conftest import STORY
 from tests.serving.conftest import DAM, KEY
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 MARKUP = '<script>alert(1)</script> <img src=x onerror="alert(2)"> </p><b>bold</b> &amp;'
 # Each wave is two units in JavaScript, and one in the service's offsets.

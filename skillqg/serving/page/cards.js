@@ -42,7 +42,7 @@ function editedChoices(before, answer, lines) {
   return wrong.length ? wrong.toSpliced(place, 0, answer) : null;
 }
 
-export function openEditor(card, question, onSave) {
+export function openEditor(card, question, passage, onSave) {
   const form = fromTemplate("editor");
   const fields = form.elements;
   for (const name of ["question", "answer", "skill"]) fields[name].value = question[name].replace(/\s+/g, " ");
@@ -64,9 +64,9 @@ export function openEditor(card, question, onSave) {
     const [text, answer] = [fields.question.value.trim(), fields.answer.value.trim()];
     try {
       const choices = editedChoices(question, answer, fields.wrong.value);
-      const { grade } = await post("grade", { question: text });
+      const pair = await post("annotate", { passage, question: text, answer });
       close();
-      onSave({ question: text, answer, choices, grade, skill: fields.skill.value, origin: "edited", status: "kept" });
+      onSave({ ...pair, choices, skill: fields.skill.value, origin: "edited", status: "kept" });
     } catch (error) {
       report(error);
     }

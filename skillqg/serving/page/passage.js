@@ -16,7 +16,7 @@ function neighbour(card, step) {
 
 export class PassageView {
   #cards = new Map();
-  #requests = 0;
+  #isAsking = false;
   #isWaiting = false;
 
   constructor(index, onChange) {
@@ -30,7 +30,7 @@ export class PassageView {
     find(".ask", this.element).addEventListener("submit", (event) => {
       event.preventDefault();
       const answer = this.words.value.trim();
-      if (answer) this.#add(() => askAbout(this.source, answer).finally(() => (this.words.value = "")));
+      if (answer) this.#add(() => this.#askAbout(answer));
     });
   }
 
@@ -53,13 +53,19 @@ export class PassageView {
       card.hidden = !isShown(question);
       if (card.hidden && card.ariaCurrent) this.#highlight(null);
     });
-    this.element.ariaBusy = this.#isWaiting || this.#requests > 0;
+    this.element.ariaBusy = this.#isWaiting || this.#isAsking;
     find(".note", this.element).textContent = this.#note();
     find(".more", this.element).hidden = find(".ask button", this.element).disabled = !this.questions;
   }
 
+  async #askAbout(answer) {
+    const question = await askAbout(this.source, answer);
+    this.words.value = "";
+    return question;
+  }
+
   #note() {
-    if (this.#isWaiting || this.#requests) return "Writing…";
+    if (this.#isWaiting || this.#isAsking) return "Writing…";
     if (!this.questions) return "Paused.";
     if (!this.questions.length) return "No question about this passage passed the checks.";
     const hidden = this.questions.filter((each) => !isShown(each)).length;
@@ -68,8 +74,17 @@ export class PassageView {
 
   #newCard(question) {
     const card = fromTemplate("card");
-    card.addEventListener("focusin", () => this.#highlight(question));
-    card.addEventListener("click", ({ target }) => this.#act(target.closest(".view [data-action]")?.dataset.action, question));
+    // On a phone, highlighting moves the buttons, so a press waits until it has become a click.
+    let isPressed = false;
+    card.addEventListener("mousedown", () => (isPressed = true));
+    card.addEventListener("focusin", () => {
+      if (!isPressed) this.#highlight(question);
+    });
+    for (const name of ["mouseup", "mouseleave"]) card.addEventListener(name, () => (isPressed = false));
+    card.addEventListener("click", ({ target }) => {
+      this.#highlight(question);
+      this.#act(target.closest(".view [data-action]")?.dataset.action, question);
+    });
     card.addEventListener("keydown", (event) => {
       if (event.target.closest(".editor") || event.ctrlKey || event.metaKey || event.altKey) return;
       const [step, action] = [STEPS[event.key], SHORTCUTS[event.key.toLowerCase()]];
@@ -86,7 +101,9 @@ export class PassageView {
     const toggle = (status) => this.#change(question, { status: question.status === status ? "open" : status });
     if (action === "keep") toggle("kept");
     if (action === "reject") toggle("rejected");
-    if (action === "edit" && !find(".editor", card)) openEditor(card, question, (edits) => this.#change(question, edits));
+    if (action === "edit" && !find(".editor", card)) {
+      openEditor(card, question, this.source.passage, (edits) => this.#change(question, edits));
+    }
     if (action === "another") this.#add(() => another(this.source, this.questions, question.skill), question);
   }
 
@@ -102,13 +119,13 @@ export class PassageView {
 
   /** `replaced` is rejected only once there is a question to take its place. */
   async #add(write, replaced) {
-    if (this.#requests) return;
+    if (this.#isAsking) return;
     const focused = document.activeElement;
-    this.#requests++;
+    this.#isAsking = true;
     notify(null);
     this.render();
     const question = await write().catch(report);
-    this.#requests--;
+    this.#isAsking = false;
     if (question) {
       if (replaced) replaced.status = "rejected";
       this.questions.splice(replaced ? this.questions.indexOf(replaced) + 1 : this.questions.length, 0, question);
