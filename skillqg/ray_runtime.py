@@ -1,5 +1,6 @@
 """Connecting to a Ray cluster, or starting a private one that stays on this machine."""
 
+import json
 import logging
 import os
 import re
@@ -11,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -19,6 +21,8 @@ from skillqg.errors import SkillQGError
 # A Unix socket's path holds 103 bytes. Ray's part of it takes 70, and our folder's name 12.
 _LONGEST_TEMP_PATH = 21
 _CONNECT_SECONDS = 10
+# An autoscaler looks at what is wanted every five seconds.
+AUTOSCALER_SECONDS = 25
 _OUR_ERROR_LINE = re.compile(rf"\b{SkillQGError.__name__}: (.+)")
 _ERROR_LINE = re.compile(r"^([\w.]+(?:Error|Exception): .+)", re.MULTILINE)
 PRIVATE_ENVIRONMENT = {
@@ -41,7 +45,6 @@ PRIVATE_ENVIRONMENT = {
 class Cluster:
     # A private cluster is all ours, and cannot grow.
     private: bool
-    # The most that it has, or that its autoscaler may give it.
     cpus: int
     gpus: int
 
@@ -49,9 +52,38 @@ class Cluster:
         return max(1, self.cpus // workers) if self.private else 1
 
     def require_gpus(self, count: float) -> None:
-        if count > self.gpus:
-            has = "this machine has" if self.private else "the cluster can have"
-            raise SkillQGError(f"{count:g} GPU(s) are needed, but {has} {self.gpus}")
+        if self.private and count > self.gpus:
+            raise SkillQGError(f"{count:g} GPU(s) are needed, but this machine has {self.gpus}")
+
+
+def result_unless_unplaceable(task: Any, resource: str) -> Any:
+    """Ray would wait for ever for a resource that no node has, and that none will bring."""
+    import ray
+
+    hopeful = time.monotonic()
+    while not ray.wait([task], timeout=1)[0]:
+        if ray.cluster_resources().get(resource) or _is_adding_nodes():
+            hopeful = time.monotonic()
+        elif time.monotonic() - hopeful > AUTOSCALER_SECONDS:
+            ray.cancel(task)
+            raise SkillQGError(
+                f"a {resource} is needed, but the cluster has none and is adding none"
+            )
+    return ray.get(task)
+
+
+def _is_adding_nodes() -> bool:
+    import ray
+    from ray._private.ray_constants import DEBUG_AUTOSCALING_STATUS
+    from ray.autoscaler.v2.sdk import get_cluster_status
+    from ray.autoscaler.v2.utils import is_autoscaler_v2
+    from ray.experimental.internal_kv import _internal_kv_get
+
+    if is_autoscaler_v2():
+        status = get_cluster_status(ray.get_runtime_context().gcs_address)
+        return bool(status.pending_launches or status.pending_nodes)
+    report = json.loads(_internal_kv_get(DEBUG_AUTOSCALING_STATUS) or "{}").get("autoscaler_report")
+    return bool(report and (report["pending_launches"] or report["pending_nodes"]))
 
 
 def worker_fault(error: BaseException) -> str:
@@ -73,12 +105,8 @@ def ray_session(address: str | None = None, min_cpus: int = 1) -> Iterator[Clust
         elif address and not ray.is_initialized():
             _connect(stack, address)
         _quieten(stack)
-        now = ray.cluster_resources()
-        later = ray._private.state.state.get_max_resources_from_cluster_config() or {}
-        cpus, gpus = (int(max(now.get(kind, 0), later.get(kind, 0))) for kind in ("CPU", "GPU"))
-        if not cpus:
-            raise SkillQGError("this Ray cluster has no CPU for work, and cannot add any")
-        yield Cluster(private, cpus, gpus)
+        resources = ray.cluster_resources()
+        yield Cluster(private, int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
 
 
 def _connect(stack: ExitStack, address: str) -> None:

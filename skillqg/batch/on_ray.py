@@ -20,7 +20,7 @@ from skillqg.batch.recovery import Ledger, run_shard
 from skillqg.engine.memory import ALLOCATOR_ENVIRONMENT
 from skillqg.errors import SkillQGError
 from skillqg.options import ModelOptions
-from skillqg.ray_runtime import Cluster, worker_fault
+from skillqg.ray_runtime import Cluster, result_unless_unplaceable, worker_fault
 from skillqg.relay import Relay, relayed
 from skillqg.spool import batched
 from skillqg.stages.pipeline import Pipeline
@@ -48,24 +48,26 @@ class Pool:
         cluster.require_gpus(gpus_each * (wanted or 1))
         return cls(cluster, wanted, gpus_each, _WORKER_BYTES + models * _MODEL_BYTES)
 
-    def that_fit_now(self) -> int:
-        def on(node: dict[str, float]) -> float:
-            slots = node.get("GPU", 0) / self.gpus_each if self.gpus_each else math.inf
-            return min(slots, node.get("CPU", 0), max(1, node.get("memory", 0) / self.bytes_each))
+    def _fitting_on(self, node: dict[str, float]) -> int:
+        slots = node.get("GPU", 0) / self.gpus_each if self.gpus_each else math.inf
+        return int(min(slots, node.get("CPU", 0), max(1, node.get("memory", 0) / self.bytes_each)))
 
-        return max(1, sum(int(on(node["Resources"])) for node in ray.nodes() if node["Alive"]))
-
-    def most(self) -> int:
-        if self.wanted or self.cluster.private:
-            return min(self.wanted or self.that_fit_now(), self.cluster.cpus)
-        return int(self.cluster.gpus / self.gpus_each) if self.gpus_each else self.cluster.cpus
+    def planned(self) -> int:
+        nodes = (each["Resources"] for each in ray.nodes() if each["Alive"])
+        return self.wanted or max(1, sum(map(self._fitting_on, nodes)))
 
     def resources(self, workers: int) -> dict[str, Any]:
-        """A shared cluster is told the memory too, unless no node could ever give it."""
-        largest = max(node["Resources"].get("memory", 0) for node in ray.nodes())
-        reserve = not self.cluster.private and self.bytes_each <= largest
-        memory = {"memory": self.bytes_each} if reserve else {}
-        return {"num_cpus": self.cluster.cpus_each(workers), "num_gpus": self.gpus_each, **memory}
+        """Where memory is short, a worker takes more CPUs, so that fewer share a node.
+
+        Asking for memory itself would stop an autoscaler whose node types do not state theirs.
+        """
+        cpus = self.cluster.cpus_each(workers)
+        if not (self.cluster.private or self.gpus_each):
+            nodes = [
+                each["Resources"] for each in ray.nodes() if each["Resources"].get("CPU", 0) >= 1
+            ]
+            cpus = min((int(node["CPU"] // self._fitting_on(node)) for node in nodes), default=1)
+        return {"num_cpus": cpus, "num_gpus": self.gpus_each}
 
     def on_a_worker(self, function: Callable[[], Result]) -> Result:
         def patiently() -> Result:
@@ -73,7 +75,8 @@ class Pool:
             return function()
 
         try:
-            return ray.get(ray.remote(patiently).options(**self.resources(1)).remote())
+            task = ray.remote(patiently).options(**self.resources(1)).remote()
+            return result_unless_unplaceable(task, "GPU" if self.gpus_each else "CPU")
         except ray.exceptions.RayError as error:
             raise SkillQGError(f"on a worker: {worker_fault(error)}") from error
 
@@ -104,7 +107,8 @@ def run_on_ray(
     numbers: Sequence[int],
     ordered: bool,
 ) -> Generator[tuple[int, list[Result], Tally], None, None]:
-    most = min(pool.most(), len(numbers))
+    grows = not (pool.wanted or pool.cluster.private)
+    most = len(numbers) if grows else min(len(numbers), pool.planned())
     resources = pool.resources(most)
     ledger = Ledger(fetch if pool.cluster.private else lambda n: job.for_another_machine(fetch(n)))
     with relayed(ledger) as relay:
@@ -119,7 +123,7 @@ def run_on_ray(
                 compute=ray.data.ActorPoolStrategy(
                     min_size=1,
                     max_size=most,
-                    initial_size=min(most, pool.wanted or pool.that_fit_now()),
+                    initial_size=min(most, pool.planned()),
                     # A shard takes seconds, so a queue on one actor would only unbalance the end.
                     max_tasks_in_flight_per_actor=1,
                 ),

@@ -88,11 +88,12 @@ class Placement(ExitStack):
         """With the workers' device and precision, and models that they are known to see."""
         roles = ("model", "skill_model", "answer_model")
         options = options.model_copy(update={r: pinned_name(getattr(options, r)) for r in roles})
-        if not (self.where.address and job.neural):
+        if not self.where.address:
             return _settled(job, options)
         job.check(options)
         if options.device == "auto":
-            options = options.model_copy(update={"device": "cuda" if self._cluster.gpus else "cpu"})
+            gpu = job.neural and self._cluster.gpus
+            options = options.model_copy(update={"device": "cuda" if gpu else "cpu"})
         return self._pool(job, options).on_a_worker(partial(_settled, job, options))
 
     def uses_ray(self, job: Job[Any, Any], count: int) -> bool:
@@ -101,9 +102,9 @@ class Placement(ExitStack):
         return bool(workers or address or (workers is None and large))
 
     def width(self, job: Job[Any, Any], options: ModelOptions, on_ray: bool) -> int:
-        """The most shards that can be in work at once."""
+        """How many shards are in work at once, until the cluster grows."""
         if on_ray:
-            return self._pool(job, options).most()
+            return self._pool(job, options).planned()
         return lane_count(choose_device(options.device))
 
     def run(

@@ -34,7 +34,7 @@ def _listens(port: int) -> bool:
 
 
 def _autoscaling(address: str, nodes: int, idle_seconds: float) -> dict[str, Any]:
-    provider = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
+    provider = "skillqg.clusters.provider.LocalNodes"
     switches = ("use_node_id_as_ip", "disable_node_updaters", "disable_launch_config_check")
     commands = "initialization setup head_setup worker_setup head_start_ray worker_start_ray"
     worker = {"CPU": 1, "object_store_memory": _OBJECT_STORE_BYTES}
@@ -78,6 +78,8 @@ def _environment(scratch: str) -> dict[str, str]:
     ours = {
         _MARK: scratch,
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
+        "AUTOSCALER_METRIC_PORT": str(_free_port()),
+        "DASHBOARD_METRIC_PORT": str(_free_port()),
         "RAY_FAKE_CLUSTER": "1",
         "RAY_enable_autoscaler_v2": "1",
         "RAY_CLOUD_INSTANCE_ID": FAKE_HEAD_NODE_ID,

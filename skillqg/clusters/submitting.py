@@ -131,7 +131,11 @@ def send(address: str, submission: Submission) -> tuple[Any, str]:
         os.environ.pop(name, None)
     from ray.job_submission import JobSubmissionClient
 
-    for name in ("ray.dashboard.modules.dashboard_sdk", "ray._private.runtime_env.packaging"):
+    for name in (
+        "ray.dashboard.modules.dashboard_sdk",
+        "ray.dashboard.modules.job.sdk",
+        "ray._private.runtime_env.packaging",
+    ):
         logging.getLogger(name).setLevel(logging.ERROR)
     with _talking_to(address):
         client = JobSubmissionClient(address)

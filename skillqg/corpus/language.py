@@ -1,5 +1,7 @@
 """Whether a passage is English prose."""
 
+import re
+import unicodedata
 from functools import cache
 from typing import Any
 
@@ -13,6 +15,7 @@ _WORDS_TO_JUDGE_BY = 40
 _ONLY_ENGLISH = frozenset("the and that with this which from they were have you his she it".split())
 # The identifier errs on a few words, so it must all but rule English out.
 _UNLIKELY = 0.001
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 @cache
@@ -32,4 +35,6 @@ def reason_to_skip(text: str) -> str | None:
     share = sum(word in FUNCTION_WORDS for word in found) / len(found)
     if len(found) >= _WORDS_TO_JUDGE_BY and share < _FEWEST_FUNCTION_WORDS:
         return "not English prose"
-    return "not English prose" if dict(_identifier().rank(text))["en"] < _UNLIKELY else None
+    # The accents of a few borrowed words would outweigh the English around them.
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
+    return "not English prose" if dict(_identifier().rank(bare))["en"] < _UNLIKELY else None

@@ -11,13 +11,13 @@ class Block(NamedTuple):
     text: str
     # A heading's depth, from 1. A paragraph has 0.
     level: int = 0
-    page: int | None = None
+    # Offsets in `text`, and the page that each is on.
+    pages: tuple[tuple[int, int], ...] = ()
 
 
 class Section(NamedTuple):
     heading: str | None
     text: str
-    # The offset in `text` of each paragraph, and the page that it starts on.
     pages: tuple[tuple[int, int], ...] = ()
 
 
@@ -59,7 +59,7 @@ def is_sentence(text: str) -> bool:
 def is_title(text: str) -> bool:
     """Nearly all of its words that could have a capital have one."""
     found = [word for word in WORD.findall(text[:2000]) if word not in FUNCTION_WORDS]
-    return 4 * sum(word.islower() for word in found) <= len(found)
+    return bool(found) and 4 * sum(word.islower() for word in found) <= len(found)
 
 
 def sentences_only(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -114,7 +114,6 @@ def sections(blocks: Iterable[Block]) -> Iterator[Section]:
 def _section(heading: str | None, body: list[Block]) -> Section:
     pages, offset = [], 0
     for block in body:
-        if block.page:
-            pages.append((offset, block.page))
+        pages += [(offset + start, page) for start, page in block.pages]
         offset += len(block.text) + 2
     return Section(heading, "\n\n".join(block.text for block in body), tuple(pages))

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from skillqg.corpus.huggingface import DataSet
 from skillqg.corpus.tables import read_column, read_table
+from skillqg.datasets.corruption import corrupted
 from skillqg.datasets.eli5 import read_eli5
 from skillqg.datasets.example import Example
 from skillqg.datasets.fairytaleqa import read_fairytaleqa
@@ -41,6 +42,8 @@ class Source(Settings):
     # The part of the passages that is read at all. A smaller share lies within a larger one.
     share: float = Field(1.0, gt=0, le=1)
     exclude: Exclusion | None = None
+    # Whether to make bad pairs for the judge out of the good ones.
+    corrupt: bool = False
     # For `why`: the relations to ask about, and N to hold out every Nth document in name order.
     relations: tuple[Signal, ...] = tuple(Signal)
     without_every: int | None = Field(None, ge=2)
@@ -80,7 +83,7 @@ class Source(Settings):
             examples = [example for example in examples if example.passage in allowed]
         if not examples:
             raise SkillQGError(f"{self.path}: holds no examples")
-        return examples
+        return [*examples, *corrupted(examples)] if with_bad_pairs and self.corrupt else examples
 
     def _read(self, data_dir: Path) -> Iterable[Example]:
         path = data_dir / self.path

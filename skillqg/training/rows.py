@@ -7,7 +7,6 @@ from typing import TypedDict
 
 import pyarrow as pa
 
-from skillqg.datasets.corruption import corrupted
 from skillqg.datasets.example import Example
 from skillqg.engine.batching import runs_within
 from skillqg.engine.prompts import Prompt
@@ -100,8 +99,8 @@ _Lesson = tuple[Prompt, str, float]
 def _lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Iterator[_Lesson]:
     """Those of the tasks that involve an answer."""
     tasks = recipe.tasks
-    if "judge" in tasks and all(example.sound for example in examples):
-        examples = [*examples, *corrupted(examples)]
+    # From good pairs alone, a judge would learn to recognise their source.
+    judging = "judge" in tasks and not all(example.sound for example in examples)
     passages = layout.tokenizer.encode_around(
         [example.passage for example in examples],
         [example.answer or example.question for example in examples],
@@ -117,7 +116,7 @@ def _lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Ite
         # An unanswerable question teaches refusal, unless a judge does the refusing.
         if "answer" in tasks and example.sound and (answer or "judge" not in tasks):
             yield layout.answer(passage, question), answer, tasks["answer"]
-        if "judge" in tasks and answer:
+        if judging and answer:
             yield layout.judge(passage, question, answer), VERDICTS[example.sound], tasks["judge"]
 
 

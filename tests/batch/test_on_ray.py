@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
 
 import pytest
+import ray
 import torch
 
 from skillqg import QuestionGenerator
@@ -19,7 +20,7 @@ from skillqg.corpus.rows import TableRow
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import ModelInfo
 from skillqg.options import ModelOptions
-from skillqg.ray_runtime import ray_session
+from skillqg.ray_runtime import Cluster, ray_session
 from skillqg.tally import Tally
 from tests.conftest import ROOT, read_rows, write_rows
 from tests.processes import Command
@@ -158,13 +159,28 @@ class TestOnOneCluster:
         ):
             list(run_job(AskJob(), ModelOptions(model=str(tmp_path)), [request], workers=1))
 
-    def test_more_gpus_than_the_cluster_can_have_are_refused(self):
-        wanted = 2 * torch.cuda.device_count() + 1
+    @pytest.mark.skipif(torch.cuda.is_available(), reason="this cluster has a GPU")
+    def test_a_gpu_that_will_never_come_is_not_waited_for(self, monkeypatch):
+        monkeypatch.setattr("skillqg.ray_runtime.AUTOSCALER_SECONDS", 1)
         with (
-            Placement(Where(wanted, "auto", 0.5)) as placement,
-            pytest.raises(SkillQGError, match=r"5 GPU\(s\) are needed, but the cluster can have"),
+            Placement(Where(None, "auto")) as placement,
+            pytest.raises(SkillQGError, match="a GPU is needed, but the cluster has none"),
         ):
             placement.settle(AskJob(), ModelOptions(device="cuda"))
+
+
+def test_workers_fit_by_fractions_of_a_gpu_and_by_memory(monkeypatch):
+    nodes = [
+        {"CPU": 8, "GPU": 1, "memory": 32 << 30},
+        {"CPU": 8, "GPU": 1, "memory": 5 << 30},
+        {"CPU": 4, "memory": 32 << 30},
+    ]
+    monkeypatch.setattr(
+        ray, "nodes", lambda: [{"Alive": True, "Resources": each} for each in nodes]
+    )
+    assert on_ray.Pool.sized(Cluster(False, 20, 2), None, 0.25, models=1).planned() == 4 + 2
+    with pytest.raises(SkillQGError, match=r"1\.5 GPU\(s\) are needed, but this machine has 1"):
+        on_ray.Pool.sized(Cluster(True, 8, 1), 3, 0.5, models=1)
 
 
 @pytest.mark.parametrize(("count", "size"), [(None, 3), (1, 1), (6, 2), (13, 2), (1200, 3)])

@@ -59,7 +59,7 @@ def wait_for(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.1)
+        time.sleep(0.3)
     return found
 
 
@@ -101,7 +101,8 @@ def test_a_job_survives_a_node_an_outage_and_its_driver(
 
     def more_shards():
         had = len(shards(run))
-        wait_for(lambda: len(shards(run)) > had + 3)
+        wait_for(lambda: len(shards(run)) > had + 3 or first.process.poll() is not None)
+        assert first.process.poll() is None, first.finish()
 
     assert not cluster.worker_nodes()
     first = cluster.submit(*command, "--workers", 2)

@@ -137,4 +137,14 @@ class _Layout:
             text = text[bullet.end() :] if (bullet := _BULLET.match(text)) else text
             level = min(map(self._level, lines))
             is_heading = level and len(text) <= _LONGEST_HEADING and not text.endswith((".", ":"))
-            yield Block(text, level if is_heading else 0, lines[0].page)
+            yield Block(text, level if is_heading else 0, _page_starts(lines, len(text)))
+
+
+def _page_starts(lines: Sequence[Line], length: int) -> tuple[tuple[int, int], ...]:
+    """To within a few characters, since joining the lines has changed their lengths."""
+    starts: dict[int, int] = {}
+    offset, whole = 0, sum(len(line.text) for line in lines)
+    for line in lines:
+        starts.setdefault(line.page, offset * length // whole)
+        offset += len(line.text)
+    return tuple((start, page) for page, start in starts.items())
