@@ -35,7 +35,7 @@ _CLIENTS = 16
 _WORDS = 200
 _WARM_UP_PASSAGES = 4
 _STEP_SECONDS = 240
-_STORY = Path(__file__).parent.parent / "examples" / "lighthouse.txt"
+_SHORT_TEXT = "The dam burst because nobody had cleared its spillway."
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -127,7 +127,11 @@ def _save_tiny_model(folder: Path) -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained(default.weights)
     tokenizer.save_pretrained(folder)
     config = transformers.BartConfig(
-        vocab_size=len(tokenizer), d_model=32, encoder_layers=1, decoder_layers=1
+        vocab_size=len(tokenizer),
+        d_model=32,
+        encoder_layers=1,
+        decoder_layers=1,
+        decoder_ffn_dim=64,
     )
     transformers.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
     shutil.copy(default.path / "shortlist.json", folder)
@@ -145,13 +149,14 @@ def _step(name: str, is_done: Callable[[], bool]) -> None:
 
 
 @contextmanager
-def _clients(service: Service, text: str) -> Iterator[list[int]]:
+def _clients(service: Service) -> Iterator[list[int]]:
     """They send one request after another. The list grows by each answer's status."""
     statuses, stop = list[int](), threading.Event()
+    request = {"text": _SHORT_TEXT, "per_passage": 1}
 
     def send() -> None:
         while not stop.is_set():
-            statuses.append(service.client.post("/v1/questions", json={"text": text}).status_code)
+            statuses.append(service.client.post("/v1/questions", json=request).status_code)
 
     with ThreadPoolExecutor(_CLIENTS) as pool:
         clients = [pool.submit(send) for _ in range(_CLIENTS)]
@@ -166,13 +171,12 @@ def _clients(service: Service, text: str) -> Iterator[list[int]]:
 @app.command()
 def load(model: str | None = None) -> None:
     """Replicas go up under load, past a kill, down to none and back. Default: a tiny model."""
-    text = _STORY.read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as scratch:
         if model is None:
             _save_tiny_model(Path(scratch))
-        limits = ("--min-replicas", 0, "--max-replicas", 2, "--idle-seconds", 15)
-        with _service("--model", model or scratch, *limits) as service:
-            with _clients(service, text) as statuses:
+        limits = ("--min-replicas", 0, "--max-replicas", 2, "--idle-seconds", 20)
+        with _service("--model", model or scratch, "--beams", 1, *limits) as service:
+            with _clients(service) as statuses:
                 _step("two generators under load", lambda: service.generators() == 2)
                 ours = service.process.children(recursive=True)
                 next(each for each in ours if ":Generator" in "".join(each.cmdline()[:1])).kill()
@@ -184,7 +188,8 @@ def load(model: str | None = None) -> None:
             if set(statuses) != {200}:
                 sys.exit("some requests failed")
             _step("no generator once idle", lambda: service.generators() == 0)
-            print(f"an answer from none: after {_timed(service.questions, text)[1]:.0f} s")
+            _, seconds = _timed(service.questions, _SHORT_TEXT)
+            print(f"an answer from none: after {seconds:.0f} s")
 
 
 if __name__ == "__main__":

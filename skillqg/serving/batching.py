@@ -11,6 +11,7 @@ import torch
 from ray import serve
 
 from skillqg.engine.lanes import lane_count, map_on_lanes
+from skillqg.serving.cores import FreeCores
 from skillqg.serving.faults import log_fault
 from skillqg.stages.toolkit import Toolkit
 
@@ -47,7 +48,7 @@ class BatchingReplica(ABC):
         self._lanes = lane_count(self._device)
         self._free_lanes, self._turn = asyncio.Semaphore(self._lanes), asyncio.Lock()
         self._pool = ThreadPoolExecutor(self._lanes)
-        self._present = 0
+        self._present, self._free_cores = 0, FreeCores()
         budget = BATCH_TOKENS * (GPU_FACTOR if self._device.type == "cuda" else 1)
 
         def size(tickets: list[Ticket]) -> int:
@@ -78,20 +79,24 @@ class BatchingReplica(ABC):
 
     async def _run_batch(self, works: list[Any]) -> list[Any]:
         lanes = self._lanes if self._present <= len(works) else 1
+        # Threads with work of their own do not wait for each other, so they need no free core.
+        threads = min(
+            self._threads * lanes // self._lanes,
+            max(self._free_cores.count(), min(lanes, len(works))),
+        )
         async with AsyncExitStack() as held:
             # In turn, or two batches that each want every lane could wait on half each.
             async with self._turn:
                 for _ in range(lanes):
                     await held.enter_async_context(self._free_lanes)
             loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._pool, self._spread, works, lanes)
+            return await loop.run_in_executor(self._pool, self._spread, works, threads)
 
-    def _spread(self, works: list[Any], lanes: int) -> list[Any]:
-        threads = self._threads * lanes // self._lanes
+    def _spread(self, works: list[Any], threads: int) -> list[Any]:
         # Setting it empties oneDNN's caches.
         if torch.get_num_threads() != threads:
             torch.set_num_threads(threads)
-        size = -(-len(works) // lanes)
+        size = -(-len(works) // lane_count(self._device))
         parts = [works[start : start + size] for start in range(0, len(works), size)]
         return [each for part in map_on_lanes(self._isolated, parts, self._device) for each in part]
 

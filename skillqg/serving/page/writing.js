@@ -45,9 +45,9 @@ export async function writeAll(signal, onResult, onSkip) {
 export async function another(source, earlier, skill) {
   const { options, maxGrade } = state.work;
   const avoid = earlier.map((each) => each.answer).slice(-AVOIDED_ANSWERS);
-  const isNew = (found) => !earlier.some((each) => each.id === found.id || each.question === found.question);
+  const isNew = (found) => !earlier.some((each) => ["id", "question", "answer"].some((field) => each[field] === found[field]));
   for (const skills of skill ? [[skill], options.skills] : [options.skills]) {
-    // A few, since the best may be an earlier question with another answer.
+    // A few, since the best may be an earlier one in other words.
     const settings = { ...options, skills, avoid, per_passage: 3, max_grade: maxGrade };
     const fresh = (await questionsAbout(source, settings)).filter(isNew);
     if (fresh.length) return fresh.reduce((best, each) => (each.score > best.score ? each : best));
