@@ -152,7 +152,8 @@ def _step(name: str, is_done: Callable[[], bool]) -> None:
 def _clients(service: Service) -> Iterator[list[int]]:
     """They send one request after another. The list grows by each answer's status."""
     statuses, stop = list[int](), threading.Event()
-    request = {"text": _SHORT_TEXT, "per_passage": 1}
+    # One skill needs no extractor, which on a slow machine would idle out between batches.
+    request = {"text": _SHORT_TEXT, "skills": ["analyze"], "per_passage": 1}
 
     def send() -> None:
         while not stop.is_set():
