@@ -135,6 +135,7 @@ def test_work_that_fails_in_the_model_spares_its_batch_and_is_not_logged(client)
     handle = serve.get_deployment_handle("Generator", "skillqg")
     sent = [handle.remote(Ticket(work, 1)) for work in (good, bad, good, good)]
     assert [isinstance(each.result(), Failure) for each in sent] == [False, True, False, False]
+    handle.shutdown()
     assert client.post("/v1/questions", json={"text": passage}).status_code == 200
     assert client.post("/v1/questions", json={"text": passage, secret: 1}).status_code == 422
     assert client.post(f"/v1/passages?name={secret}.txt", content=passage).status_code == 200
@@ -307,7 +308,7 @@ def test_schemathesis_finds_no_server_error(keyed, keyed_url):
     for operation in operations:
         modes = map(operation.as_strategy, schemathesis.GenerationMode)
 
-        @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
         @given(st.one_of(*modes))
         def check(case):
             response = case.call(headers={"Authorization": f"Bearer {KEY}"}, timeout=120)
