@@ -29,6 +29,12 @@ BASES = {
 }
 
 
+def pytest_configure(config):
+    # Two test processes share the cores, and torch's idle threads would spin on them.
+    if hasattr(config, "workerinput"):
+        torch.set_num_threads(1)
+
+
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     return path

@@ -27,6 +27,8 @@ class Job(ABC, Generic[Item, Result]):
     tasks: ClassVar[tuple[Task, ...]] = ()
     # Items in a shard on a CPU: enough to fill the engine's batches.
     shard_size: ClassVar[int]
+    # Whether a small input may be spread over smaller shards.
+    divisible: ClassVar[bool] = True
     # Whether it runs a neural model, and so belongs on a GPU where there is one.
     neural: ClassVar[bool] = True
     # What its results are called, unless it only completes rows.

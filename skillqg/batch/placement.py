@@ -40,7 +40,7 @@ def usual_shard_size(job: Job[Any, Any], device: str, count: int | None = None) 
     The number of workers has no part in it, so it has none in the results.
     """
     largest = job.shard_size * (_GPU_FACTOR if device == "cuda" else 1)
-    if not count or (device == "cuda" and count <= largest):
+    if not (count and job.divisible) or (device == "cuda" and count <= largest):
         return largest
     return math.ceil(count / (_EVEN_PARTS * math.ceil(count / (_EVEN_PARTS * largest))))
 

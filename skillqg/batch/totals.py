@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skillqg.batch.jobs import QuestionJob
 from skillqg.records import Passage, Question
 from skillqg.stages.pipeline import Order, Pipeline, combined
+from skillqg.stages.skills import SkillMix, choose_skills, draw
 from skillqg.tally import Tally
 
 NOT_NEEDED = "not needed for the total"
@@ -43,15 +44,22 @@ def shares(passages: Iterable[Passage], count: int, total: int, tally: Tally) ->
 class TotalJob(QuestionJob[Share]):
     """What one share lacks, its spares make up, and then the shard's other passages."""
 
+    divisible = False
+
     def run(self, pipeline: Pipeline, shard: Sequence[Share]) -> tuple[list[Question], Tally]:
         owed, most = sum(share.questions for share in shard), self.options.per_passage
         passages = {p.id: p for share in shard for p in (share.passage, *share.spares)}
         asked: dict[str, int] = {}
         done: dict[str, tuple[list[Question], Tally]] = {}
         wanted = {share.passage.id: min(share.questions, most) for share in shard}
+        mixes = self._first_mixes(pipeline, shard)
         for _ in range(_ROUNDS):
             orders = [
-                Order(passages[key], self.options.model_copy(update={"per_passage": count}))
+                Order(
+                    passages[key],
+                    self.options.model_copy(update={"per_passage": count}),
+                    mixes.pop(key, None),
+                )
                 for key, count in wanted.items()
             ]
             for key, outcome in zip(wanted, pipeline.fulfil(orders), strict=True):
@@ -63,6 +71,15 @@ class TotalJob(QuestionJob[Share]):
         questions, tally = combined(done[key] for key in passages if key in done)
         tally.skipped[NOT_NEEDED] += len(passages) - len(done)
         return questions, tally
+
+    def _first_mixes(self, pipeline: Pipeline, shard: Sequence[Share]) -> dict[str, SkillMix]:
+        """Left to its best score, a passage's only question would nearly always be recall."""
+        lone = [share.passage for share in shard if share.questions == 1 and share.spares]
+        mixes = choose_skills(pipeline, [(passage, self.options.skills) for passage in lone])
+        return {
+            passage.id: dict.fromkeys(draw(mix, 1, f"{pipeline.options.seed} {passage.id}"), 1.0)
+            for passage, mix in zip(lone, mixes, strict=True)
+        }
 
 
 def _further(

@@ -75,7 +75,8 @@ def _files_of(
         (folder, entries), prefix = _matches(str(given)), ""
     elif not entries and not (isinstance(location, Path) and location.exists()):
         raise SkillQGError(f"{given}: no such file or folder")
-    visible = [each for each in _visible(entries) if folder.resolve() / each.relative != output]
+    root = folder.resolve()
+    visible = [each for each in _visible(entries) if root / each.relative != output]
     if not any(suffix_of(each.relative) in suffixes for each in visible):
         raise SkillQGError(f"{given}: holds no {', '.join(suffixes)} file")
     for entry in visible:
@@ -114,7 +115,8 @@ def _matches(pattern: str) -> tuple[Location, list[Entry]]:
     """The folder that the pattern starts from, and the files under it that match."""
     start = _WILDCARD.split(pattern)[0].rfind("/") + 1
     folder, parts = locate(pattern[:start] or "."), pattern[start:].split("/")
-    entries = [each for each in files_under(folder) if _fits(each.relative.split("/"), parts)]
+    listed = files_under(folder, re.sub(r"\*+", "*", parts[0]))
+    entries = [each for each in listed if _fits(each.relative.split("/"), parts)]
     if not entries:
         raise SkillQGError(f"{pattern}: no such file or folder, and none matches it as a pattern")
     return folder, entries

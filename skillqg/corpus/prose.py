@@ -32,7 +32,9 @@ _APPARATUS = re.compile(
 )
 # These may also be a subject, so only the entries under them go.
 _SOURCES = re.compile(r"sources?|notes|resources", re.I)
-_CITATION = re.compile(r".{0,200}?(?:, (?:1[6-9]|20)\d\d[,.]|\bpp?\. ?\d|www\.|://)")
+_CITATION = re.compile(
+    r".{0,200}?(?:[,.] \(?(?:1[6-9]|20)\d\d[a-z]?[,.;)]|\(\d{4}\)|\bpp?\. ?\d|www\.|://)"
+)
 _CONTENTS = re.compile(r"(?:table of )?contents\W*|list of (?:figures|tables|illustrations)", re.I)
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){3}\s*(?:\d+|[ivxlc]+)\Z")
 CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Table) ?\d[\d.-]*[.:]\s")
@@ -40,6 +42,7 @@ _SENTENCE_END = re.compile(r"""[.!?…:;,—-]["'”’»)\]_*\d]*\Z""")
 _LINK = re.compile(r"\S*://\S+|\S+@\S+")
 # A paragraph this long is prose even without a full stop.
 _SURELY_PROSE = 5
+_RESUMING_PARAGRAPHS = 3
 # Sections are cut by one worker each, so a book without headings is divided.
 _LONGEST_SECTION = 1 << 20
 
@@ -86,25 +89,44 @@ def sentences_only(blocks: Iterable[Block]) -> Iterator[Block]:
                 yield block
 
 
+def _without_apparatus(blocks: Iterable[Block]) -> Iterator[Block]:
+    """A reference list or the like ends at the next heading of its rank, or where prose resumes.
+
+    Not every heading is recognised, and "References" or "Index" can be a subject.
+    """
+    level, held = 0, list[Block]()
+    for block in blocks:
+        if block.level and not 0 < level < block.level:
+            level = block.level if _APPARATUS.fullmatch(block.text) else 0
+        if block.level or not level:
+            held = []
+            yield block
+            continue
+        is_prose = len(block.text) > 150 and is_sentence(block.text) and block.text[-1] != "?"
+        held = [*held, block] if is_prose and not _CITATION.match(block.text) else []
+        if len(held) == _RESUMING_PARAGRAPHS:
+            yield from held
+            level = 0
+
+
 def sections(blocks: Iterable[Block]) -> Iterator[Section]:
     heading: str | None = None
     body: list[Block] = []
-    size, apparatus_level, in_contents = 0, 0, False
-    for block in blocks:
+    size, in_contents = 0, False
+    for block in _without_apparatus(blocks):
         if (block.level or size > _LONGEST_SECTION) and body:
             yield _section(heading, body)
             body, size = [], 0
         if block.level:
             heading, in_contents = block.text, bool(_CONTENTS.fullmatch(block.text))
-            if not 0 < apparatus_level < block.level:
-                apparatus_level = block.level if _APPARATUS.fullmatch(block.text) else 0
+            continue
+        # Rules such as "* * *" hold nothing to ask about.
+        if not any(map(str.isalnum, block.text)) or _CONTENTS_ENTRY.search(block.text[-40:]):
             continue
         if in_contents and is_sentence(block.text) and not is_title(block.text):
             heading, in_contents = None, False
-        # Rules such as "* * *" hold nothing to ask about.
-        wordy = any(map(str.isalnum, block.text)) and not _CONTENTS_ENTRY.search(block.text[-40:])
         cited = heading and _SOURCES.fullmatch(heading) and _CITATION.match(block.text)
-        if wordy and not (apparatus_level or in_contents or cited):
+        if not (in_contents or cited):
             body.append(block)
             size += len(block.text)
     if body:

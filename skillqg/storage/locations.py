@@ -43,12 +43,16 @@ def file_at(location: Location) -> Entry | None:
     return Entry(location.name, location.stat().st_size) if is_file else None
 
 
-def files_under(folder: Location) -> list[Entry]:
-    """In name order, at any depth. A folder that does not exist has none."""
+def files_under(folder: Location, top: str = "*") -> list[Entry]:
+    """In name order, at any depth. A folder that does not exist has none.
+
+    On a disk, it looks only inside what matches the pattern `top`.
+    """
     if isinstance(folder, S3Path):
         found = [Entry(*each) for each in folder.objects()]
     else:
-        paths = (path for path in folder.rglob("*") if path.is_file())
+        inside = (path for each in folder.glob(top) for path in (each, *each.rglob("*")))
+        paths = filter(Path.is_file, inside)
         found = [Entry(path.relative_to(folder).as_posix(), path.stat().st_size) for path in paths]
     return sorted(found, key=lambda entry: entry.relative.split("/"))
 

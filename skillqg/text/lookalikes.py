@@ -24,7 +24,17 @@ _UNPLEASANT = (
     "ashamed embarrassed",
     "jealous",
 )
-_KINDS = {"GPE": "place", "LOC": "place", "FAC": "place", "DATE": "time", "TIME": "time"}
+_KINDS = {
+    **dict.fromkeys(("GPE", "LOC", "FAC"), "place"),
+    **dict.fromkeys(("DATE", "TIME"), "time"),
+    **dict.fromkeys(("MONEY", "PERCENT", "QUANTITY"), "amount"),
+}
+_PERSON = re.compile(
+    r"\w*(?:man|ist|[^ae]ian|[eo]eper|ader|aker|acher|rmer|nner|rker|ator|ctor|ilor|dier|other)"
+    r"|aunt|boy|captain|child|citizen|daughter|father|friend|girl|husband|king|lady|mayor|nephew"
+    r"|niece|officer|owner|parent|people|person|president|prince(?:ss)?|queen|servant|sister|slave"
+    r"|son|student|uncle|wife"
+)
 _TRAILING = ("conj", "cc", "appos", "relcl", "advcl", "parataxis")
 _LONGEST_QUANTITY = 5
 
@@ -48,7 +58,12 @@ def lookalikes(document: "Doc", answer: str, evidence: Span) -> list[str]:
         # Another statement of the evidence is often another right answer.
         and (is_short or phrase.end_char <= evidence.start or phrase.start_char >= evidence.end)
     ]
-    alike.sort(key=lambda each: (abs(len(each.text) - len(answer)) // 4, each.start))
+    alike.sort(
+        key=lambda each: (
+            each.root.ent_type_ != own.root.ent_type_,
+            abs(len(each.text) - len(answer)),
+        )
+    )
     found = [_cased(phrase, own) for phrase in alike]
     if len(own) <= _LONGEST_QUANTITY:
         found = [*_other_amounts(answer), *_other_feelings(answer), *found]
@@ -61,6 +76,8 @@ def _phrases(document: "Doc") -> Iterator["Phrase"]:
         rights = [child for child in token.rights if not child.is_punct]
         core = [child for child in rights if child.dep_ not in _TRAILING]
         starts = {token.left_edge.i}
+        if token.dep_ == "compound":
+            continue
         if token.pos_ in ("VERB", "AUX"):
             # With and without its subject.
             openers = (each for each in token.lefts if each.dep_ in (*SUBJECTS, "aux", "auxpass"))
@@ -83,14 +100,9 @@ def _shape(phrase: "Phrase") -> tuple[str, ...]:
             _shape(each.doc[each.i : each.i + 1])[1] for each in root.rights if each.dep_ == "pobj"
         )
     if root.pos_ in ("NOUN", "PROPN", "NUM"):
-        kind = _KINDS.get(root.ent_type_, root.ent_type_)
-        return "noun", kind if kind in (
-            "PERSON",
-            "place",
-            "time",
-            "MONEY",
-            "PERCENT",
-        ) else root.pos_
+        # The parser often mistakes a person for a firm, or misses the name altogether.
+        is_person = root.pos_ == "NOUN" and _PERSON.fullmatch(root.lemma_.lower())
+        return "noun", _KINDS.get(root.ent_type_) or ("person" if is_person else root.pos_)
     return root.pos_, ""
 
 
@@ -102,6 +114,9 @@ def _tied_to(own: "Phrase") -> set["Token"]:
         same = (each for each in root.head.children if each.dep_ in ("attr", "oprd", *SUBJECTS))
         heads += [root.head] if root.dep_ == "appos" else same
     names = {head.lower_ for head in heads}
+    # A title, as "Dr" is, belongs to the name.
+    if root.pos_ == "PROPN":
+        names |= {each.lower_ for each in root.subtree if each.dep_ == "compound"}
     return {*own, *(token for token in own.doc if token.lower_ in names and not token.is_stop)}
 
 

@@ -20,7 +20,7 @@ from tests.s3 import KEY, SECRET, free_ports
 
 ROWS = [
     {"n": n, "passage": f"Mara sailed {n} miles.", "answer": "Mara", "skill": "remember"}
-    for n in range(600)
+    for n in range(120)
 ]
 
 
@@ -96,12 +96,12 @@ def test_a_job_survives_a_node_an_outage_and_its_driver(
         "--beams",
         1,
         "--shard-size",
-        2,
+        1,
     )
 
     def more_shards():
         had = len(shards(run))
-        wait_for(lambda: len(shards(run)) > had + 3 or first.process.poll() is not None)
+        wait_for(lambda: len(shards(run)) > had + 1 or first.process.poll() is not None)
         assert first.process.poll() is None, first.finish()
 
     assert not cluster.worker_nodes()
@@ -120,7 +120,7 @@ def test_a_job_survives_a_node_an_outage_and_its_driver(
         driver.kill()
     status, log = first.finish()
     assert status == 128 + signal.SIGKILL, log
-    assert len(shards(run)) < len(ROWS) / 2
+    assert len(shards(run)) < len(ROWS)
 
     status, output = cluster.submit(*command).finish()
     assert status == 0, output

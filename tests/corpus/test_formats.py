@@ -306,3 +306,11 @@ def test_the_public_documents_give_prose(public_data, tokenizer):
         if each in text
     ]
     assert "Be prepared to gather such columns into a variable of measurements" in text
+
+
+def test_prose_after_a_reference_list_is_not_lost(tmp_path):
+    prose = [f"Paragraph {n} goes on{', and on' * 20}." for n in range(4)]
+    entry = f"Quill, Mara. 1994. Lighthouses{' and lamps' * 20}."
+    text = "\n\n".join([prose[0], "References", *[entry] * 4, "An unmarked title", *prose[1:]])
+    documents, _ = read(tmp_path / "a.txt", text)
+    assert "\n\n".join(each.text for each in documents).split("\n\n") == prose

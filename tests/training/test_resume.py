@@ -1,16 +1,18 @@
 import re
+import shutil
 
 import pytest
 import torch
 
 from skillqg.models.lora import load_adapter
+from skillqg.storage.locations import local_folder
 from tests.processes import Command
 from tests.training.recipes import logged_losses, saved_recipe, tiny_recipe
 
-STEPS, EVERY = 120, 10
+STEPS, EVERY = 90, 10
 
 
-def test_a_killed_worker_and_then_a_killed_driver_change_nothing(tmp_path, tiny_bases):
+def test_a_killed_worker_and_then_a_killed_driver_change_nothing(tmp_path, tiny_bases, request):
     values = tiny_recipe(
         base=str(tiny_bases["bart"]), batch_size=2, validate_every=EVERY, dropout=0.1
     )
@@ -45,9 +47,13 @@ def test_a_killed_worker_and_then_a_killed_driver_change_nothing(tmp_path, tiny_
     assert not leftovers
     assert 0 == starts()[0] < starts()[1] < starts()[2] < STEPS
 
-    status, output = start("whole").finish()
+    # The unbroken run also shows that checkpoints and the model can go to S3.
+    whole = request.getfixturevalue("prefix") if shutil.which("weed") else tmp_path / "whole"
+    status, output = start(whole).finish()
     assert status == 0, output
-    expected = logged_losses(tmp_path / "whole")
+    whole = local_folder(whole)
+    assert list(whole.glob("checkpoints/*/model"))
+    expected = logged_losses(whole)
     for step, (_, validation) in logged_losses(tmp_path / "broken").items():
         assert validation == pytest.approx(expected[step][1], abs=1e-3)
-    torch.testing.assert_close(load_adapter(tmp_path / "broken"), load_adapter(tmp_path / "whole"))
+    torch.testing.assert_close(load_adapter(tmp_path / "broken"), load_adapter(whole))

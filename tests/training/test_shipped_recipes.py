@@ -21,6 +21,7 @@ from skillqg.training.learner import Learner
 from skillqg.training.plan import make_plan
 from skillqg.training.recipe import load_recipe, read_yaml
 from tests.conftest import ROOT, read_rows, write_rows
+from tests.datasets.test_pointers import pointers
 from tests.discourse.test_treebanks import pdtb3
 from tests.knowledge.test_knowledge import assertion
 
@@ -72,6 +73,7 @@ def data_dir(tmp_path_factory):
     made(folder / "corpus" / "onestopenglish" / "Adv-Txt" / "a.txt").write_text(
         "The dam burst because it rained."
     )
+    pointers(folder)
     edges = assertion("HasProperty", ROWS[0]["answer"].split()[-1].lower(), "quite_remarkable")
     (folder / "conceptnet-assertions-5.7.0.csv.gz").write_bytes(gzip.compress(edges.encode()))
     return folder
@@ -94,9 +96,13 @@ def shrunk(recipe, tiny_bases):
         changes["knowledge"] = recipe.knowledge.model_copy(
             update={"model": str(tiny_bases["gpt2"]), "focuses": 1, "samples": 1}
         )
+    own = {"path": str(recipe.data_dir / "pointers.jsonl")}
     for split in ("train", "validation"):
         changes[split] = [
-            each.model_copy(update={"share": 1, "epochs": 1}) for each in getattr(recipe, split)
+            each.model_copy(
+                update={"share": 1, "epochs": 1} | (own if each.format == "pointers" else {})
+            )
+            for each in getattr(recipe, split)
         ]
     return recipe.model_copy(update=changes)
 
