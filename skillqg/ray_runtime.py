@@ -97,9 +97,13 @@ def worker_fault(error: BaseException) -> str:
 def ray_session(address: str | None = None, min_cpus: int = 1) -> Iterator[Cluster]:
     """Run the block on Ray: the caller's own, the cluster at `address`, or a private one."""
     import ray
+    from ray._private import auto_init_hook
 
     with ExitStack() as stack:
         private = address is None and not ray.is_initialized()
+        if not ray.is_initialized():
+            # A thread that outlived our Ray would start another, with all of Ray's defaults.
+            auto_init_hook.enable_auto_connect = False
         if private:
             _start_private(stack, min_cpus)
         elif address and not ray.is_initialized():

@@ -45,8 +45,10 @@ class Relay:
 @contextmanager
 def relayed(target: object) -> Iterator[Relay]:
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    actor = ray.remote(num_cpus=0, max_concurrency=100_000, scheduling_strategy=here)(_Switchboard)
-    switchboard: Any = actor.remote()
+    actor: Any = ray.remote(_Switchboard)
+    switchboard = actor.options(
+        num_cpus=0, max_concurrency=100_000, scheduling_strategy=here
+    ).remote()
 
     def answer() -> None:
         reply: tuple[Any, Exception | None] | None = None

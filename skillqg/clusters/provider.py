@@ -12,4 +12,4 @@ class LocalNodes(FakeMultiNodeProvider):
         # In a shared folder, a new node would unpack a job's code over that of running workers.
         with self.lock:
             ray_constants.DEFAULT_RUNTIME_ENV_DIR_NAME = f"code-{secrets.token_hex(4)}"
-            super()._create_node_with_resources_and_labels(*arguments)
+            super()._create_node_with_resources_and_labels(*arguments)  # type: ignore[no-untyped-call]

@@ -16,7 +16,6 @@ from typing import Any
 
 import yaml
 
-import skillqg
 from skillqg.clusters.entry import PATHS_CHECKED, REQUEST_FILE
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import beside
@@ -102,7 +101,7 @@ class Submission(ExitStack):
                 tempfile.NamedTemporaryFile(dir=folder, prefix=".submitted-")
             )
             self.require(Path(marker.name), output)
-        self._ship(Path(skillqg.__file__).parent, Path("skillqg"))
+        self._ship(Path(__file__).parent.parent, Path("skillqg"))
         current = str(Path.cwd()) if self._relative else None
         request = {"required": self.required, "shipped": self._shipped, "current": current}
         (self.folder / REQUEST_FILE).write_text(json.dumps(request), encoding="utf-8")

@@ -109,7 +109,7 @@ def read_bytes(file: Readable, limit: int) -> bytes:
 def read_archive(file: Readable) -> io.BytesIO:
     """A zip archive whose markup is within the limits. `zipfile` holds it to its stated sizes."""
     content = io.BytesIO(read_bytes(file, MAX_DECODED_BYTES))
-    if content.getbuffer()[:4] == b"\xd0\xcf\x11\xe0":
+    if content.read(4) == b"\xd0\xcf\x11\xe0":
         raise SkillQGError(f"{file}: has a password, or is in an old Office format; save it anew")
     members, packed = zipfile.ZipFile(content).infolist(), len(content.getbuffer())
     markup = (each for each in members if each.filename.lower().endswith(("ml", "htm")))

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import psutil
 from ray import serve
-from ray._private import auto_init_hook
 
 from skillqg.batch.jobs import GenerateJob
 from skillqg.errors import SkillQGError
@@ -104,8 +103,6 @@ def running(
     options_for(Cluster(private=False, cpus=1, gpus=0), models, capacity)
     if address is None or port == 0:
         port = _free_port(host, port)
-    # A handle's threads outlive the session, and their next call would start a Ray of its own.
-    auto_init_hook.enable_auto_connect = False
     with ExitStack() as stack:
         if _NICENESS not in os.environ:
             os.environ[_NICENESS] = "0"

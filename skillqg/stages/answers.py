@@ -58,11 +58,11 @@ def drop_repeated_answers(
     for candidate in sorted(candidates, key=lambda each: order.index(each.skill)):
         # An answer that failed under one skill may still serve another.
         taken = [each.answer for each in asked if not each.dropped or each.skill is candidate.skill]
-        if any(_is_same(candidate.answer, answer) for answer in (*taken, *avoid)):
+        if any(is_same_answer(candidate.answer, answer) for answer in (*taken, *avoid)):
             candidate.dropped = "repeat"
         else:
             asked.append(candidate)
 
 
-def _is_same(first: str, second: str) -> bool:
+def is_same_answer(first: str, second: str) -> bool:
     return overlap_f1(content_stems(first), content_stems(second)) >= _SAME_ANSWER

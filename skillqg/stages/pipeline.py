@@ -56,7 +56,7 @@ class Pipeline(Toolkit):
             asked = ask_unprompted(self.generator, orders, self.options)
             supply_answers(self.able_to("ask"), alive(each for own in asked for each in own))
             for order, own in zip(orders, asked, strict=True):
-                hold_to(order.options, alive(own))
+                hold_to(order, alive(own))
             return asked
         undecided = [(each.passage, each.options.skills) for each in orders if each.mix is None]
         decided = iter(choose_skills(self, undecided))
@@ -73,7 +73,7 @@ class Pipeline(Toolkit):
             ask_questions(self.generator, inform, alive(everything), self.options.beams)
             verify(self.able_to("answer"), alive(everything))
             for order, own, earlier in zip(orders, fresh, tried, strict=True):
-                hold_to(order.options, alive(own))
+                hold_to(order, alive(own))
                 earlier += own
         return tried
 

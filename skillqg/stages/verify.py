@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from skillqg.models.generator import AnswerRequest, Generator
 from skillqg.models.tokenizer import Text
-from skillqg.options import GenerateOptions
-from skillqg.stages.candidate import Candidate
+from skillqg.stages.answers import is_same_answer
+from skillqg.stages.candidate import Candidate, Order
 from skillqg.stages.checks import is_usable_answer, question_fault
 from skillqg.stages.evidence import find_evidence, support
 from skillqg.text.locate import as_written
@@ -35,9 +35,13 @@ def grade(candidate: Candidate, reply: Text, agreement: float) -> None:
     candidate.score = _score(reply, agreement, candidate.confidence, supported)
 
 
-def hold_to(options: GenerateOptions, verified: Sequence[Candidate]) -> None:
+def hold_to(order: Order, verified: Sequence[Candidate]) -> None:
+    options = order.options
     for candidate in verified:
-        if candidate.score < options.min_score:
+        # The round trip may have replaced the answer.
+        if any(is_same_answer(candidate.answer, each) for each in order.avoid):
+            candidate.dropped = "repeat"
+        elif candidate.score < options.min_score:
             candidate.dropped = "score below the minimum"
         elif (
             options.max_grade is not None and reading_grade(candidate.question) > options.max_grade

@@ -64,7 +64,7 @@ def test_questions_are_records_that_follow_the_options(client):
         assert record["answer"] in STORY[record["evidence_start"] : record["evidence_end"]]
     avoid = [record["answer"] for record in found["questions"]]
     others = client.post("/v1/questions", json=request | {"avoid": avoid}).json()["questions"]
-    assert others != found["questions"]
+    assert {record["answer"] for record in others}.isdisjoint(avoid)
 
 
 def test_requests_for_one_text_keep_their_own_options(client):

@@ -48,11 +48,11 @@ def markup_blocks(file: object, markup: str) -> Iterator[Block]:
     )
     root = lxml.etree.fromstring(markup.encode(), parser) if markup.strip() else None
     # Past its own limit on depth, the parser would silently drop the rest.
-    if any("depth" in entry.message.lower() for entry in parser.error_log):  # type: ignore[attr-defined]
+    if any("depth" in entry.message.lower() for entry in parser.error_log):
         raise SkillQGError(f"{file}: its elements are nested more than {MAX_DEPTH:,} deep")
     if root is not None:
         mains: Any = root.xpath("//main | //*[@role='main']") or root.xpath("//article")
-        whole = sum(map(len, root.xpath("//p//text()")))  # type: ignore[arg-type]
+        whole = sum(map(len, root.xpath("//p//text()")))
         is_main = len(mains) == 1 and 2 * len(mains[0].text_content()) > whole
         yield from _blocks(mains[0] if is_main else root)
 
@@ -112,7 +112,7 @@ def _blocks(root: Any) -> Iterator[Block]:
             add(element.tail if element is not root else None)
         elif element is not root and _is_left_out(element):
             skipped = element
-            walker.skip_subtree()  # type: ignore[attr-defined]
+            walker.skip_subtree()
         else:
             if counted:
                 open_tags[tag] += 1

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
+from statistics import median, mode
 
 from skillqg.corpus.contents import MAX_DECODED_BYTES, Readable, read_bytes
 from skillqg.corpus.formats.pdf_lines import Line, read_pages
@@ -78,9 +78,7 @@ class _Layout:
     def __init__(self, lines: Sequence[Line], size: float) -> None:
         self._lines, self._size = lines, size
         steps = (a.height - b.height for a, b in pairwise(lines) if a.size == b.size == size)
-        self._leading = Counter(round(each) for each in steps if each > 0).most_common(1) or [
-            (size, 0)
-        ]
+        self._leading = mode([round(each) for each in steps if each > 0] or [round(size)])
         self._width = median(
             [line.right - line.left for line in lines if len(line.text) > 30] or [0]
         )
@@ -106,7 +104,7 @@ class _Layout:
         # After a full stop, a short line that is no sentence is a heading.
         if closed and self._is_short(line) and not is_sentence(line.text):
             return False
-        if step > 1.3 * self._leading[0][0] * line.size / self._size:
+        if step > 1.3 * self._leading * line.size / self._size:
             return False
         if _NUMBERED_ITEM.match(line.text) and (short or is_sentence(last.text)):
             return False

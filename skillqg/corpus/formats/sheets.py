@@ -114,7 +114,7 @@ def xlsx_rows(file: Readable, key_column: Names) -> PlacedRows:
     unused: list[_Header] | None = []
     for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
         # Some programs state a sheet's size wrongly, which would cut it short.
-        sheet.reset_dimensions()  # type: ignore[union-attr]
+        sheet.reset_dimensions()
         possible = _possible_headers(_sheet_records(sheet))
         if header := _best_header(possible, key_column):
             unused = None
