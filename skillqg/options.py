@@ -8,6 +8,7 @@ from skillqg import defaults
 from skillqg.settings import Settings
 from skillqg.skills import Skill, parse_skills
 
+MODEL_ROLES = ("model", "skill_model", "answer_model")
 MAX_BEAMS = 16
 MAX_PER_PASSAGE = 50
 MAX_CHOICES = 6

@@ -12,7 +12,7 @@ from skillqg.discourse.relations import Relation
 from skillqg.errors import SkillQGError
 from skillqg.knowledge.stored import KNOWLEDGE_SCHEMA, knowledge_rows
 from skillqg.models.folder import Kind, KnowledgeSettings, ModelFolder, Task, open_model
-from skillqg.options import GenerateOptions, ModelOptions
+from skillqg.options import MODEL_ROLES, GenerateOptions, ModelOptions
 from skillqg.records import QUESTION_SCHEMA, Passage, Question, Row
 from skillqg.skills import UNLABELLED_SKILLS, Skill
 from skillqg.stages.pipeline import Pipeline
@@ -98,7 +98,7 @@ class QuestionJob(Job[Item, Question]):
     options: GenerateOptions
     shard_size = 16
     product, fixed_schema = "question(s)", QUESTION_SCHEMA
-    model_roles = ("model", "skill_model", "answer_model")
+    model_roles = MODEL_ROLES
 
     def check(self, options: ModelOptions) -> ModelFolder:
         folder = super().check(options)

@@ -7,14 +7,14 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillqg.batch.jobs import Item, Job, Result
-from skillqg.engine.hardware import choose_device, choose_precision
+from skillqg.engine.hardware import GPU_FACTOR, choose_device, choose_precision
 from skillqg.engine.lanes import lane_count, map_on_lanes
 from skillqg.errors import SkillQGError
-from skillqg.models.folder import pinned_name
 from skillqg.options import ModelOptions
 from skillqg.ray_runtime import Cluster, ray_session
 from skillqg.spool import batched
 from skillqg.stages.pipeline import Pipeline
+from skillqg.stages.toolkit import pinned
 from skillqg.tally import Tally
 
 if TYPE_CHECKING:
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 # Starting Ray takes about as long as one shard; from here on that is a few percent of a run.
 _SHARDS_WORTH_RAY = 64
-# A GPU's batches are this many times a CPU's.
-_GPU_FACTOR = 16
 _EVEN_PARTS = 4
 
 
@@ -39,7 +37,7 @@ def usual_shard_size(job: Job[Any, Any], device: str, count: int | None = None) 
 
     The number of workers has no part in it, so it has none in the results.
     """
-    largest = job.shard_size * (_GPU_FACTOR if device == "cuda" else 1)
+    largest = job.shard_size * (GPU_FACTOR if device == "cuda" else 1)
     if not (count and job.divisible) or (device == "cuda" and count <= largest):
         return largest
     return math.ceil(count / (_EVEN_PARTS * math.ceil(count / (_EVEN_PARTS * largest))))
@@ -86,8 +84,7 @@ class Placement(ExitStack):
 
     def settle(self, job: Job[Any, Any], options: ModelOptions) -> ModelOptions:
         """With the workers' device and precision, and models that they are known to see."""
-        roles = ("model", "skill_model", "answer_model")
-        options = options.model_copy(update={r: pinned_name(getattr(options, r)) for r in roles})
+        options = pinned(options)
         if not self.where.address:
             return _settled(job, options)
         job.check(options)

@@ -6,6 +6,9 @@ import torch
 
 from skillqg.errors import SkillQGError
 
+# A GPU's batches are this many times a CPU's.
+GPU_FACTOR = 16
+
 
 class Precision(StrEnum):
     AUTO = "auto"

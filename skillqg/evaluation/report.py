@@ -13,7 +13,7 @@ from skillqg.evaluation.catalogue import SKILL_ACCURACY, EvaluationTask
 from skillqg.evaluation.items import Prediction, pair_up
 from skillqg.evaluation.metric import Array, Item, Metric
 from skillqg.skills import Skill
-from skillqg.text.words import QUESTION_WORDS, words
+from skillqg.text.words import question_word
 
 OVERALL = "all"
 
@@ -43,10 +43,6 @@ class Report(BaseModel):
     @property
     def metrics(self) -> list[str]:
         return list(self.systems[0].scores)
-
-
-def _question_word(question: str) -> str:
-    return next((word for word in words(question) if word in QUESTION_WORDS), "other")
 
 
 def _resampled(
@@ -101,6 +97,6 @@ def make_report(
     for system, written, paired in zip(report.systems, predictions.values(), items, strict=True):
         system.predictions, system.scored = len(written), len(paired)
         if task is not EvaluationTask.ANSWER:
-            counts = Counter(_question_word(each.text) for each in written)
+            counts = Counter(question_word(each.text) for each in written)
             system.question_words = dict(counts.most_common())
     return report

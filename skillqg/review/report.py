@@ -13,7 +13,7 @@ from skillqg.review.store import Plan, Store
 from skillqg.review.tasks import FORMS, GRADE_OF, NO_SKILL, SIDES, TIE, YES, Grade, Task
 from skillqg.review.verdicts import Verdict, verdicts
 from skillqg.skills import Skill
-from skillqg.text.words import QUESTION_WORDS, overlap_f1, words
+from skillqg.text.words import overlap_f1, question_word
 
 # A system's verdicts on one aspect, each with the system's part in the item.
 Credited = Sequence[tuple[Verdict, Origin]]
@@ -148,8 +148,7 @@ def _quality(credited: Credited) -> Quality:
     members = {grade: [name for name, of in GRADE_OF.items() if of is grade] for grade in Grade}
     by_word = defaultdict(list)
     for verdict, _ in credited:
-        asked = words(verdict.item.shown.sides[0].question)
-        word = next((each for each in asked if each in QUESTION_WORDS), "other")
+        word = question_word(verdict.item.shown.sides[0].question)
         by_word[word].append(verdict.credit(*members[Grade.GOOD]))
     return Quality(
         grades={grade: _share_of(credited, *names) for grade, names in members.items()},

@@ -9,11 +9,11 @@ from ray.serve.handle import DeploymentHandle
 from starlette.types import ASGIApp
 
 from skillqg.batch.jobs import GenerateJob
+from skillqg.engine.hardware import GPU_FACTOR
 from skillqg.engine.memory import ALLOCATOR_ENVIRONMENT
-from skillqg.models.folder import open_model, pinned_name
+from skillqg.models.folder import open_model
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.serving.access import key_digest, require_key_for
-from skillqg.serving.batching import GPU_FACTOR
 from skillqg.serving.graph import Handles
 from skillqg.serving.options import (
     GENERATOR,
@@ -25,12 +25,12 @@ from skillqg.serving.options import (
 )
 from skillqg.serving.replicas import GeneratorReplica, KnowledgeReplica, SkillsReplica
 from skillqg.serving.web import web_app
+from skillqg.stages.toolkit import pinned
 
 # The passages that keep a core busy. A replica takes four times as many, to fill its next batches.
 _PASSAGES_PER_CORE = 4
 # Beside the work that an ingress counts itself: health checks, the page's files and refusals.
 _LIGHT_REQUESTS = 64
-_MODEL_ROLES = ("model", "skill_model", "answer_model")
 
 
 def bound_address() -> tuple[str, int]:
@@ -63,9 +63,7 @@ def build(args: dict[str, Any]) -> serve.Application:
 
 
 def application(options: ServiceOptions) -> serve.Application:
-    # Replicas do not share our current folder.
-    pinned = {role: pinned_name(getattr(options.models, role)) for role in _MODEL_ROLES}
-    models = options.models.model_copy(update=pinned)
+    models = pinned(options.models)
     settings = GenerateJob(GenerateOptions()).check(models).info.knowledge
     open_model(models.skill_model, "skill-extractor")
     fewest_replicas = {}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from ray import serve
 
+from skillqg.engine.hardware import GPU_FACTOR
 from skillqg.engine.lanes import lane_count, map_on_lanes
 from skillqg.serving.cores import FreeCores
 from skillqg.serving.faults import log_fault
@@ -17,8 +18,6 @@ from skillqg.stages.toolkit import Toolkit
 
 # About eight passages to generate from. More would add to the wait, and little to the speed.
 BATCH_TOKENS = 8192
-# A GPU's batches are this many times a CPU's.
-GPU_FACTOR = 16
 
 
 class Ticket(NamedTuple):

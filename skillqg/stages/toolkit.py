@@ -10,12 +10,17 @@ from skillqg.knowledge.elicitor import Elicitor
 from skillqg.knowledge.pieces import KnowledgeSource
 from skillqg.models.continuer import Continuer
 from skillqg.models.embedder import Embedder
-from skillqg.models.folder import KnowledgeSettings, ModelFolder, Task, open_model
+from skillqg.models.folder import KnowledgeSettings, ModelFolder, Task, open_model, pinned_name
 from skillqg.models.generator import Generator
 from skillqg.models.skill_extractor import SkillExtractor
-from skillqg.options import ModelOptions
+from skillqg.options import MODEL_ROLES, ModelOptions
 
 Loaded = TypeVar("Loaded")
+
+
+def pinned(options: ModelOptions) -> ModelOptions:
+    """For other processes, which do not share our current folder."""
+    return options.model_copy(update={r: pinned_name(getattr(options, r)) for r in MODEL_ROLES})
 
 
 def folder_for(options: ModelOptions, task: Task) -> ModelFolder:

@@ -46,6 +46,10 @@ def words(text: str) -> list[str]:
     return WORD.findall(text.lower())
 
 
+def question_word(question: str) -> str:
+    return next((word for word in words(question) if word in QUESTION_WORDS), "other")
+
+
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """A key that the inflections of a lower-case word share. It need not be a word."""
