@@ -1,5 +1,6 @@
 """The list of commands, and how one ends."""
 
+import errno
 import io
 import signal
 import sys
@@ -34,6 +35,14 @@ for command in (
     app.command()(command)
 
 
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "the output's disk or the temporary one (TMPDIR) is full; make room, and run again"
+    return str(error)
+
+
 def main() -> None:
     # Unwinding stops Ray's processes and removes unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -44,6 +53,4 @@ def main() -> None:
     except (SkillQGError, OSError) as error:
         from skillqg.cli.display import printable
 
-        named = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[union-attr]
-        sys.exit(f"error: {printable(message)}")
+        sys.exit(f"error: {printable(_message(error))}")
