@@ -1,4 +1,4 @@
-# The bundled `default` model. docs/training.md says where the data comes from.
+# The first step of the bundled `default` model. docs/training.md says where the data comes from.
 base: facebook/bart-base
 layout: encode-once
 # Many answers are valid proposals, so that task's gradient is the noisiest.

@@ -1,4 +1,4 @@
-# The bundled `skills` model, which tells what skills a passage can bear a question of.
+# The first step of the bundled `skills` model, which tells what skills a passage can bear.
 kind: skill-extractor
 base: distilbert/distilbert-base-uncased
 max_passage_tokens: 384

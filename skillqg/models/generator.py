@@ -1,6 +1,5 @@
 """A trained generator: text in, text out, for each of its tasks."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from skillqg.engine.hardware import Precision
 from skillqg.engine.prompts import Prompt
 from skillqg.engine.sampling import Sampling
 from skillqg.models.folder import ModelFolder
-from skillqg.models.layouts import MAX_SERIES_TOKENS, VERDICTS, Tokens, load_layout
+from skillqg.models.layouts import MAX_SERIES_TOKENS, Tokens, load_layout
 from skillqg.models.pretrained import load_merged
 from skillqg.models.tokenizer import Text
 from skillqg.models.vocabulary import capitalized_tokens, load_shortlist
@@ -120,15 +119,6 @@ class Generator:
         """How likely each answer is as the reply to its question."""
         prompts = map(self.layout.answer, self._passages(pairs), [each.question for each in pairs])
         return self.engine.score(list(prompts), [self.layout.field(each.answer) for each in pairs])
-
-    def judge(self, pairs: Sequence[Pair]) -> list[float]:
-        """The probability that each pair is a good one."""
-        prompts = [
-            self.layout.judge(passage, pair.question, pair.answer)
-            for passage, pair in zip(self._passages(pairs), pairs, strict=True)
-        ]
-        yes = self.tokenizer.encode(VERDICTS[True])
-        return [math.exp(each) for each in self.engine.score(prompts, [yes] * len(prompts))]
 
     def likeliest_skills(self, requests: Sequence[tuple[str, str]]) -> list[Skill]:
         """For each passage and answer, the skill under which that answer is likeliest."""
