@@ -37,7 +37,11 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a Ray, a server or a browser stay in one process."""
+    """Tests that share a Ray, a server or a browser stay in one process.
+
+    The longest start first, so that both processes finish together.
+    """
+    items.sort(key=lambda item: item.path.parent.name not in ("augmentation", "clusters", "training"))
     for item in items:
         together = item.path.parent if item.path.parent.name == "serving" else item.path
         item.add_marker(pytest.mark.xdist_group(str(together.relative_to(ROOT))))

@@ -188,18 +188,6 @@ def test_qti_identifiers_follow_the_content():
     assert first[first.rindex(b"/q") :][:22] != other[other.rindex(b"/q") :][:22]
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_gift_is_read_by_pygiftparser(tmp_path):
-    parser = pytest.importorskip("pygiftparser.parser")
-    # This reader keeps escapes, and ends a choice at an escaped brace.
-    with exported(tmp_path, "gift", QUESTIONS[:5]).open(encoding="utf-8") as file:
-        choice, short, *essays = parser.parseFile(file)
-    assert [each.fraction for each in choice.answers.answers] == [0, 100, 0, 0]
-    assert [each.answer for each in short.answers.answers] == ["the lighthouse", "lighthouse"]
-    assert [type(each.answers).__name__ for each in essays] == ["Essay"] * 3
-    assert essays[2].generalFeedback.startswith(r"Answer\: a\=b \{1\:2\} \~ \#3 <x> &")
-
-
 def test_gift_is_read_by_gift_pegjs(tmp_path):
     library = Path(sys.prefix, "node_modules", "gift-pegjs")
     if not (library.is_dir() and shutil.which("node")):

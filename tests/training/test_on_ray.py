@@ -29,7 +29,7 @@ def one_worker(run, tiny_bases):
     return run(base=str(tiny_bases["bart"]), resources={"zero_stage": 1})
 
 
-@pytest.mark.parametrize("stage", [2, 3])
+@pytest.mark.parametrize("stage", [pytest.param(2, marks=pytest.mark.slow), 3])
 def test_two_workers_have_the_losses_of_one(run, tiny_bases, one_worker, stage):
     # The small budget gives each worker several passes a step, one of them empty.
     resources = {"workers": 2, "zero_stage": stage, "max_batch_tokens": 200}

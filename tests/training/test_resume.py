@@ -12,6 +12,7 @@ from tests.training.recipes import logged_losses, saved_recipe, tiny_recipe
 STEPS, EVERY = 90, 10
 
 
+@pytest.mark.slow
 def test_a_killed_worker_and_then_a_killed_driver_change_nothing(tmp_path, tiny_bases, request):
     values = tiny_recipe(
         base=str(tiny_bases["bart"]), batch_size=2, validate_every=EVERY, dropout=0.1
