@@ -81,4 +81,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # Workers find the job's class by its module's name.
+    from benchmarks import scale
+
+    scale.main()

@@ -41,7 +41,9 @@ def pytest_collection_modifyitems(items):
 
     The longest start first, so that both processes finish together.
     """
-    items.sort(key=lambda item: item.path.parent.name not in ("augmentation", "clusters", "training"))
+    items.sort(
+        key=lambda item: item.path.parent.name not in ("augmentation", "clusters", "training")
+    )
     for item in items:
         together = item.path.parent if item.path.parent.name == "serving" else item.path
         item.add_marker(pytest.mark.xdist_group(str(together.relative_to(ROOT))))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, ClassVar, Generic
@@ -37,7 +37,8 @@ class Source(ABC, Generic[Item]):
     def files(self, tally: Tally, output: Location | None) -> list[InputFile]: ...
 
     def settings(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "inputs"}
+        """Every field but the inputs."""
+        return {each.name: getattr(self, each.name) for each in fields(self)[1:]}
 
     @abstractmethod
     def _fill(self, feed: Feed[Any], intakes: Intakes, gatherer: Gatherer) -> None: ...
