@@ -8,7 +8,7 @@ import lxml.etree
 import lxml.html
 
 from skillqg.corpus.contents import MAX_MARKUP_BYTES, Readable, read_text
-from skillqg.corpus.prose import Block, is_sentence, sentences_only
+from skillqg.corpus.prose import Block, is_sentence, is_title, sentences_only
 from skillqg.errors import SkillQGError
 
 MAX_DEPTH = 2000
@@ -33,7 +33,12 @@ _MARKERS = frozenset(
 _MARKING_ATTRIBUTES = ("class", "id", "role", "epub:type", "data-type")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _NOTE_MARK = re.compile(r"\s*(?:\[[^\]]{1,20}\]|[\d*†‡]{1,3})\s*")
-_SPACE = re.compile(r"[ \t\n\r\f]+")
+_INLINE_NOTE = re.compile(r" ?\[(?:Footnote|Sidenote|Illustration)(?: \w+)?:[^\[\]]{0,2000}\]")
+# A no-break space on its own binds two words; in a run, it only indents.
+_SPACE = re.compile(r"[ \t\n\r\f\xa0]{2,}|[\t\n\r\f]")
+_QUOTATION = re.compile(r'["“][^"“”]+["”]')
+_BYLINE = re.compile(r"by [A-Z]")
+_DATED = re.compile(r".{0,100}, \d{4}\.")
 _BREAK = "\x00"
 _SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
@@ -54,7 +59,22 @@ def markup_blocks(file: object, markup: str) -> Iterator[Block]:
         mains: Any = root.xpath("//main | //*[@role='main']") or root.xpath("//article")
         whole = sum(map(len, root.xpath("//p//text()")))
         is_main = len(mains) == 1 and 2 * len(mains[0].text_content()) > whole
-        yield from _blocks(mains[0] if is_main else root)
+        yield from _without_false_headings(_blocks(mains[0] if is_main else root))
+
+
+def _without_false_headings(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Books also use heading tags for their looks: for a byline, or for the words on a sign."""
+    previous = Block("")
+    for block in blocks:
+        if not previous.level and previous.text.endswith(":") and _QUOTATION.fullmatch(block.text):
+            block = Block(block.text)
+        if not (previous.level and block.level and _BYLINE.match(block.text)):
+            yield block
+        previous = block
+
+
+def _is_signature(text: str) -> bool:
+    return bool(_DATED.fullmatch(text)) and is_title(text)
 
 
 def _is_left_out(element: Any) -> bool:
@@ -93,10 +113,12 @@ def _blocks(root: Any) -> Iterator[Block]:
         level = next((depth for tag, depth in _HEADINGS.items() if open_tags[tag]), 0)
         # Two line breaks in a row are an old way to end a paragraph.
         for part in [whole] if level else re.split(rf"{_BREAK}\s*{_BREAK}", whole):
-            text = _SPACE.sub(" ", part.replace(_BREAK, " ").replace("\u00ad", "")).strip()
+            text = _SPACE.sub(" ", part.replace(_BREAK, " ").replace("\u00ad", ""))
+            text = _INLINE_NOTE.sub("", text).strip()
             cell = open_tags["td"] or open_tags["th"]
             apart = links > 0.8 * len(whole.strip()) or (cell and not is_sentence(text))
-            if text and (level or not apart):
+            signed = _BREAK in part and _is_signature(text)
+            if text and (level or not (apart or signed)):
                 yield Block(text, level)
 
     walker = lxml.etree.iterwalk(root, events=("start", "end"))
