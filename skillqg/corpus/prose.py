@@ -38,10 +38,20 @@ _CITATION = re.compile(
 _CONTENTS = re.compile(r"(?:table of )?contents\W*|list of (?:figures|tables|illustrations)", re.I)
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){3}\s*(?:\d+|[ivxlc]+)\Z")
 CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Table) ?\d[\d.-]*[.:]\s")
-_SENTENCE_END = re.compile(r"""[.!?…:;,—-]["'”’»)\]_*\d]*\Z""")
+# A note's number may follow the stop, but "$1,000" and "7.25" have no stop in them.
+_SENTENCE_END = re.compile(
+    r"""(?!(?<=\d).\d)[.!?…:;,—-](?:["'”’»)\]_*\d]|(?<=\d)[,-](?=\d))*\Z|; (?:and|or)\Z"""
+)
+# A numbered clause is prose, but a numbered question or a few words are a section's title.
+_NUMBER = r"(?:(?:§|Sec\.|Section)\s?\d[\d.]*|\d+\.\d[\d.]*)\s+"
+_NUMBERED_TITLES = re.compile(
+    rf"(?:{_NUMBER}[A-Z][^.?]{{1,150}}\?\s*)+|(?=§){_NUMBER}[A-Z]\S*(?: \S+){{0,2}}"
+)
+_AUTHOR = re.compile(r"[A-Z][\w'’-]+, [A-Z]\w*(?:\.? [A-Z]){0,3}\. (\(\d{4}\)\. )?")
 _LINK = re.compile(r"\S*://\S+|\S+@\S+")
 # A paragraph this long is prose even without a full stop.
 _SURELY_PROSE = 5
+_SHORTEST_STEP = 3
 _RESUMING_PARAGRAPHS = 3
 # Sections are cut by one worker each, so a book without headings is divided.
 _LONGEST_SECTION = 1 << 20
@@ -65,26 +75,42 @@ def is_title(text: str) -> bool:
     return bool(found) and 4 * sum(word.islower() for word in found) <= len(found)
 
 
+def _is_reference(text: str) -> bool:
+    """Such as "Quill, M. (1994). Lamps" or "Quill, Mara. Old Lamps, Tern Press, 1994."."""
+    author = _AUTHOR.match(text)
+    return bool(author and (author[1] or (_CITATION.match(text) and is_title(text))))
+
+
+def _ends_list(text: str) -> bool:
+    return is_sentence(text) and not text.endswith((",", ";", "; and", "; or"))
+
+
 def sentences_only(blocks: Iterable[Block]) -> Iterator[Block]:
     """For laid-out documents: without labels, captions, links and Project Gutenberg's wrapper."""
     listed = list(blocks)
     start = next((n + 1 for n, each in enumerate(listed) if _GUTENBERG_START.search(each.text)), 0)
-    in_list = False
+    in_list = in_steps = False
     for block in listed[start:]:
         if start and _GUTENBERG_END.match(block.text):
             return
         bare = _LINK.sub("", block.text) if "://" in block.text or "@" in block.text else block.text
         size = len(bare.split())
+        # After a line without a full stop, a shorter one is the list's next step. On a page,
+        # it is as likely to be a table's next row.
+        enough = _SHORTEST_STEP if in_steps and not block.pages else _SURELY_PROSE
         if block.level:
-            in_list = False
+            in_list = in_steps = False
             yield block
         elif CAPTION.match(bare) or (start and _GUTENBERG_CREDIT.match(bare)):
             continue
+        elif _NUMBERED_TITLES.fullmatch(bare) or _is_reference(bare):
+            in_list = in_steps = False
         # Under "You will need:", a few words without a full stop are an item, not a label.
         elif size and (
-            in_list or is_sentence(block.text) or (size >= _SURELY_PROSE and not is_title(bare))
+            in_list or is_sentence(block.text) or (size >= enough and not is_title(bare))
         ):
-            in_list = bare.endswith(":") or (in_list and not is_sentence(bare))
+            in_steps = not is_sentence(block.text)
+            in_list = bare.endswith(":") or (in_list and not _ends_list(bare))
             if 2 * len(bare) > len(block.text):
                 yield block
 

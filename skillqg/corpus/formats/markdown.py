@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html import unescape
 
 from markdown_it import MarkdownIt
 from mdit_py_plugins.deflist import deflist_plugin
@@ -9,7 +10,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from skillqg.corpus.contents import MAX_MARKUP_BYTES, Readable, read_text
 from skillqg.corpus.formats.html import markup_blocks
-from skillqg.corpus.prose import Block, sentences_only
+from skillqg.corpus.prose import Block, is_sentence, sentences_only
 from skillqg.errors import SkillQGError
 
 MAX_DEPTH = 100
@@ -21,6 +22,9 @@ _SITE_MARKUP = re.compile(
     r"| ?\(\[\\\[link\\\]\]\([^)\s]{0,200}\)\)|\[\\\[link\\\]\]\([^)\s]{0,200}\)",
     re.M,
 )
+# In a web page, labels belong to a form. Here they are the items of a checklist.
+_LABEL_TAG = re.compile(r"</?label\b[^<>]*>")
+_BOLD_LINE = re.compile(r"^<p><strong>([^<]{1,80})</strong></p>$", re.M)
 
 
 def markdown_blocks(file: Readable) -> Iterator[Block]:
@@ -35,6 +39,9 @@ def markdown_blocks(file: Readable) -> Iterator[Block]:
     # Past that depth, the parser silently drops what follows.
     if any(token.level >= MAX_DEPTH - 1 for token in tokens):
         raise SkillQGError(f"{file}: its lists or quotations are nested {MAX_DEPTH} deep")
-    return sentences_only(
-        markup_blocks(file, parser.renderer.render(tokens, parser.options, notes))
-    )
+    markup = _LABEL_TAG.sub("", parser.renderer.render(tokens, parser.options, notes))
+    return sentences_only(markup_blocks(file, _BOLD_LINE.sub(_as_heading, markup)))
+
+
+def _as_heading(line: re.Match[str]) -> str:
+    return line[0] if is_sentence(unescape(line[1])) else f"<h6>{line[1]}</h6>"
