@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
+from statistics import median
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -20,6 +21,7 @@ _FIXED = re.compile(rb"Mono|Courier|Consol|Menlo|CMTT|SFTT|Typewriter", re.I)
 # PDFium's mark for a hyphen that ends a line.
 _LINE_END_HYPHENS = (0x02, 0xFFFE)
 _FEWEST_LINE_NUMBERS = 3
+_MARKER = re.compile(r"[\W\d]+|o|\(?\w{1,4}[.)]")
 
 
 class Line(NamedTuple):
@@ -32,6 +34,8 @@ class Line(NamedTuple):
     size: float
     bold: bool
     fixed_width: bool
+    # The ends of each space that is wide enough to part a table's columns.
+    gaps: tuple[tuple[float, float], ...]
 
 
 class _Word(NamedTuple):
@@ -53,7 +57,8 @@ def read_pages(content: bytes) -> list[list[Line]]:
             pages = []
             for number, page in enumerate(document, 1):
                 words = _without_line_numbers(list(_words(page.get_textpage())))
-                pages.append([_line(each, number) for each in _by_line(words)])
+                words = list(_with_underscores(words, page))
+                pages.append([line for each in _by_line(words) for line in _lines(each, number)])
                 page.close()
             return pages
         finally:
@@ -114,6 +119,24 @@ def _without_line_numbers(words: list[_Word]) -> list[_Word]:
     return [word for word in words if word not in column]
 
 
+def _with_underscores(words: Sequence[_Word], page: Any) -> Iterator[_Word]:
+    """TeX draws an underscore as a rule, which leaves a space in the text."""
+    rules = defaultdict(list)
+    for path in page.get_objects([pdfium.FPDF_PAGEOBJ_PATH], max_depth=1):
+        left, bottom, right, top = path.get_bounds()
+        if top - bottom < 1.5 and 2 < right - left < 10:
+            rules[round(bottom)].append((left, right))
+    yield from words[:1]
+    for last, word in pairwise(words):
+        near = (rule for n in (-1, 0) for rule in rules.get(round(word.height) + n, ()))
+        if 0 < word.left - last.right < word.size and any(
+            last.right - 1 < left and right < word.left + 1 for left, right in near
+        ):
+            yield word._replace(text=f"_{word.text}", spaced=False)
+        else:
+            yield word
+
+
 def _by_line(words: Sequence[_Word]) -> Iterator[list[_Word]]:
     line: list[_Word] = []
     for word in words:
@@ -123,6 +146,16 @@ def _by_line(words: Sequence[_Word]) -> Iterator[list[_Word]]:
         line.append(word)
     if line:
         yield line
+
+
+def _lines(words: Sequence[_Word], page: int) -> list[Line]:
+    """A bold heading that runs into its paragraph, after a wider space, gets a line of its own."""
+    n = next((n for n, word in enumerate(words) if not _BOLD.search(word.font)), 0)
+    if n and words[0].text[0].isupper() and words[n].text[0].isupper():
+        spaces = [b.left - a.right for a, b in pairwise(words)]
+        if words[n - 1].text[-1].isalpha() and spaces[n - 1] > 1.25 * median(spaces):
+            return [_line(words[:n], page), _line(words[n:], page)._replace(left=words[0].left)]
+    return [_line(words, page)]
 
 
 def _line(words: Sequence[_Word], page: int) -> Line:
@@ -141,6 +174,9 @@ def _line(words: Sequence[_Word], page: int) -> Line:
     # Characters outside the basic plane come as two halves, and ligatures are only typography.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = re.sub("[\ufb00-\ufb06]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    bold = all(_BOLD.search(word.font) for word in words if word.text[0].isalpha())
-    fixed = all(_FIXED.search(word.font) for word in words if word.text[0].isalpha())
-    return Line(text.strip(), page, words[0].left, words[-1].right, height, size, bold, fixed)
+    lettered = [word for word in words if any(map(str.isalpha, word.text))] or words
+    bold = all(_BOLD.search(word.font) for word in lettered)
+    fixed = all(_FIXED.search(word.font) for word in lettered)
+    cells = words[1:] if _MARKER.fullmatch(words[0].text) else words
+    gaps = tuple((a.right, b.left) for a, b in pairwise(cells) if b.left - a.right > 1.1 * size)
+    return Line(text.strip(), page, words[0].left, words[-1].right, height, size, bold, fixed, gaps)
