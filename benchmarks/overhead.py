@@ -1,6 +1,6 @@
 """What Ray costs: `generate` on Ray, against the same shards in plain processes.
 
-python -m benchmarks.overhead BOOK.txt --passages 200
+python -m benchmarks.overhead BOOK.txt --passages 384
 """
 
 import argparse
@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -50,20 +49,18 @@ def _plain_shard(shard: list[Passage]) -> list[Row]:
     return as_rows(GenerateJob(GenerateOptions()).run(_pipeline(), shard)[0])
 
 
-def _plain(source: Path, count: int, cores: list[int]) -> tuple[list[Row], float]:
+def _plain(source: Path, count: int, workers: int) -> tuple[list[Row], float]:
     """This side is spared its driver's imports, finding duplicates and writing."""
-    os.sched_setaffinity(0, cores)
     started = time.perf_counter()
     shards = batched(passages_of([source], count), GenerateJob.shard_size)
-    with multiprocessing.get_context("spawn").Pool(len(cores)) as pool:
+    with multiprocessing.get_context("spawn").Pool(workers) as pool:
         rows = [row for own in pool.imap(_plain_shard, shards) for row in own]
     return rows, time.perf_counter() - started
 
 
-def _on_ray(source: Path, run: Path, cores: list[int]) -> tuple[list[Row], float]:
-    os.sched_setaffinity(0, cores)
+def _on_ray(source: Path, run: Path, workers: int) -> tuple[list[Row], float]:
     started = time.perf_counter()
-    command = ["generate", source, "-o", run, "--workers", len(cores), "--keep-duplicates"]
+    command = ["generate", source, "-o", run, "--workers", workers, "--keep-duplicates"]
     subprocess.run([sys.executable, "-m", "skillqg", *map(str, command)], check=True)
     return pq.read_table(run).to_pylist(), time.perf_counter() - started
 
@@ -71,22 +68,16 @@ def _on_ray(source: Path, run: Path, cores: list[int]) -> tuple[list[Row], float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inputs", type=Path, nargs="+")
-    parser.add_argument("--passages", type=int, default=200)
-    arguments, cores = parser.parse_args(), sorted(os.sched_getaffinity(0))
-    half = len(cores) // 2
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as threads:
-        source, chosen = (
-            Path(scratch, "in.jsonl"),
-            passages_of(arguments.inputs, arguments.passages),
-        )
+    parser.add_argument("--passages", type=int, default=384)
+    parser.add_argument("--keep", type=Path, help="a new folder that keeps the run")
+    arguments, workers = parser.parse_args(), len(os.sched_getaffinity(0))
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, "in.jsonl")
+        chosen = passages_of(arguments.inputs, arguments.passages)
         OutputFile(source).write([[{"id": each.id, "text": each.text} for each in chosen]])
-        # At once, on half of the cores each, so that both meet the same noise.
-        sides = (
-            threads.submit(_plain, source, len(chosen), cores[:half]),
-            threads.submit(_on_ray, source, Path(scratch, "run"), cores[-half:]),
-        )
-        (plain, plain_seconds), (on_ray, ray_seconds) = (side.result() for side in sides)
-    print(f"{len(chosen)} passages, {len(plain)} pairs, {half} worker(s) a side")
+        on_ray, ray_seconds = _on_ray(source, arguments.keep or Path(scratch, "run"), workers)
+        plain, plain_seconds = _plain(source, len(chosen), workers)
+    print(f"{len(chosen)} passages, {len(plain)} pairs, {workers} worker(s)")
     print(f"plain processes {plain_seconds:.0f} s, Ray {ray_seconds:.0f} s")
     print(f"Ray costs {ray_seconds / plain_seconds - 1:+.1%}; same records: {plain == on_ray}")
 

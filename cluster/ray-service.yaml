@@ -14,7 +14,7 @@ spec:
         route_prefix: /
         import_path: skillqg.serving.application:build
         args:
-          models: {model: default, beams: 4}
+          models: {model: default}
           max_pending: 512
           ingress: {min_replicas: 1, max_replicas: 2, cpus: 0.5}
           skills: {min_replicas: 1, max_replicas: 2, cpus: 1}

@@ -12,7 +12,7 @@ applications:
     route_prefix: /
     import_path: skillqg.serving.application:build
     args:
-      models: {model: default, beams: 4}
+      models: {model: default}
       # Beyond this many requests and passages in progress, an ingress replica answers 429.
       max_pending: 512
       # Each deployment scales on its own. `min_replicas: 0` frees it when idle; `gpus: 1` moves it to a GPU.

@@ -40,13 +40,14 @@ class QuestionGenerator:
         *,
         skill_model: str | Path = defaults.SKILL_MODEL,
         answer_model: str | Path = defaults.MODEL,
-        beams: int = defaults.BEAMS,
+        verifier: str | Path = defaults.VERIFIER,
+        beams: int | None = None,
         seed: int = 0,
         device: str = "auto",
         precision: str = "auto",
     ) -> None:
         named = {"model": model, "skill_model": skill_model, "answer_model": answer_model}
-        models = {role: str(name) for role, name in named.items()}
+        models = {role: str(name) for role, name in (named | {"verifier": verifier}).items()}
         settings = {"beams": beams, "seed": seed, "device": device, "precision": precision}
         self._pipeline = Pipeline(ModelOptions.checked(models | settings))
         self.tally = Tally()

@@ -8,7 +8,6 @@ from skillqg import defaults
 from skillqg.settings import Settings
 from skillqg.skills import Skill, parse_skills
 
-MODEL_ROLES = ("model", "skill_model", "answer_model")
 MAX_BEAMS = 16
 MAX_PER_PASSAGE = 50
 MAX_CHOICES = 6
@@ -18,10 +17,19 @@ class ModelOptions(Settings):
     model: str = defaults.MODEL
     skill_model: str = defaults.SKILL_MODEL
     answer_model: str = defaults.MODEL
-    beams: int = Field(defaults.BEAMS, ge=1, le=MAX_BEAMS)
+    verifier: str = defaults.VERIFIER
+    beams: int | None = Field(None, ge=1, le=MAX_BEAMS)
     seed: int = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
+
+    @property
+    def search_beams(self) -> int:
+        return self.beams or defaults.BEAMS
+
+    @property
+    def candidate_beams(self) -> int:
+        return self.beams or defaults.CANDIDATE_BEAMS
 
 
 class GenerateOptions(Settings):

@@ -25,6 +25,7 @@ BASES = {
     "bart": "facebook/bart-base",
     "t5": "google-t5/t5-small",
     "distilbert": "distilbert/distilbert-base-uncased",
+    "roberta": "deepset/tinyroberta-squad2",
     "gpt2": "openai-community/gpt2",
 }
 

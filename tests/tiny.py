@@ -8,7 +8,11 @@ END = 2
 
 
 def loader_of(family):
-    others = {"distilbert": transformers.AutoModel, "gpt2": transformers.AutoModelForCausalLM}
+    others = {
+        "distilbert": transformers.AutoModel,
+        "roberta": transformers.AutoModelForQuestionAnswering,
+        "gpt2": transformers.AutoModelForCausalLM,
+    }
     return others.get(family, transformers.AutoModelForSeq2SeqLM)
 
 
@@ -23,6 +27,9 @@ def tiny_config(family, vocabulary, **settings):
         return transformers.DistilBertConfig(
             vocab_size=vocabulary, dim=32, n_layers=2, n_heads=4, hidden_dim=64, **settings
         )
+    if family == "roberta":
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+        return transformers.RobertaConfig(vocab_size=vocabulary, intermediate_size=64, **sizes)
     if family == "gpt2":
         return transformers.GPT2Config(
             vocab_size=vocabulary, n_embd=32, n_layer=2, n_head=4, bos_token_id=0, **settings

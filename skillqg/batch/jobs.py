@@ -4,15 +4,16 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 import pyarrow as pa
 
+from skillqg.defaults import MODEL_ROLES
 from skillqg.discourse.relations import Relation
 from skillqg.errors import SkillQGError
 from skillqg.knowledge.stored import KNOWLEDGE_SCHEMA, knowledge_rows
 from skillqg.models.folder import Kind, KnowledgeSettings, ModelFolder, Task, open_model
-from skillqg.options import MODEL_ROLES, GenerateOptions, ModelOptions
+from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import QUESTION_SCHEMA, Passage, Question, Row
 from skillqg.skills import UNLABELLED_SKILLS, Skill
 from skillqg.stages.pipeline import Pipeline
@@ -51,9 +52,8 @@ class Job(ABC, Generic[Item, Result]):
 
     def settings(self, options: ModelOptions) -> dict[str, Any]:
         """All that its results depend on, beside the items and the precision."""
-        kinds: dict[str, Kind] = {"skill_model": "skill-extractor"}
         return {
-            role: open_model(getattr(options, role), kinds.get(role, "generator")).digest()
+            role: open_model(getattr(options, role), cast(Kind, MODEL_ROLES[role])).digest()
             for role in self.model_roles
         }
 
@@ -98,10 +98,11 @@ class QuestionJob(Job[Item, Question]):
     options: GenerateOptions
     shard_size = 16
     product, fixed_schema = "question(s)", QUESTION_SCHEMA
-    model_roles = MODEL_ROLES
+    model_roles = tuple(MODEL_ROLES)
 
     def check(self, options: ModelOptions) -> ModelFolder:
         folder = super().check(options)
+        open_model(options.verifier, "verifier")
         if "ask" in folder.info.tasks or not folder.asks_freely:
             folder.require("ask")
             open_model(options.skill_model, "skill-extractor")
@@ -146,7 +147,7 @@ class FreeAskJob(Job[str, Row]):
         return folder
 
     def run(self, pipeline: Pipeline, shard: Sequence[str]) -> tuple[list[Row], Tally]:
-        found = pipeline.generator.ask_freely(shard, pipeline.options.beams)
+        found = pipeline.generator.ask_freely(shard, pipeline.options.search_beams)
         rows = [
             {"passage": passage, "question": question.text}
             for passage, questions in zip(shard, found, strict=True)

@@ -62,6 +62,13 @@ class Manifest(BaseModel):
             }
             for m in (self, wanted)
         )
+        if self.command == wanted.command and (
+            new := sorted(set(wanted.models) - set(self.models))
+        ):
+            raise SkillQGError(
+                f"{folder}: was begun by skillqg {self.skillqg}, which had no {new[0]}; "
+                "finish it with that release, or name a new folder"
+            )
         for key in ours | theirs:
             if ours.get(key) != theirs.get(key):
                 was = f"{self.models[key]}, as it then was" if key in self.models else ours.get(key)

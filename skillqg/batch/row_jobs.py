@@ -43,7 +43,7 @@ class RowJob(Job[RowRequest, Row]):
     def complete(self, pipeline: Pipeline, requests: Sequence[RowRequest]) -> list[str]: ...
 
     def settings(self, options: ModelOptions) -> dict[str, Any]:
-        return super().settings(options) | {"beams": options.beams}
+        return super().settings(options) | {"beams": options.search_beams}
 
     def schema(self, shards: Iterable[Sequence[RowRequest]]) -> pa.Schema:
         rows = (self._with(each.row.values, "") for shard in shards for each in shard)
@@ -91,7 +91,8 @@ class AskJob(RowJob):
         return super().request(row)._replace(skill=parse_skill(label, row.place) if label else None)
 
     def complete(self, pipeline: Pipeline, requests: Sequence[RowRequest]) -> list[str]:
-        return pipeline.ask([(each.passage, each.given, each.skill) for each in requests])
+        given = [(each.passage, each.given, each.skill) for each in requests]
+        return pipeline.ask(pipeline.with_skills(given))
 
 
 class AnswerJob(RowJob):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, ClassVar, Generic
@@ -97,13 +98,13 @@ class WhySource(CorpusSource[Annotated | Passage]):
     unit = "relation(s) or passage(s)"
     grows = False
 
+    @cached_property
     def _treebanks(self) -> dict[Input, Treebank]:
         found = {given: Treebank(Path(str(given))) for given in self.inputs}
         return {given: treebank for given, treebank in found.items() if treebank}
 
     def _plain_files(self, tally: Tally, output: Location | None = None) -> list[InputFile]:
-        treebanks = self._treebanks()
-        plain = [given for given in self.inputs if given not in treebanks]
+        plain = [given for given in self.inputs if given not in self._treebanks]
         if plain and Signal.EXPLICIT not in self.relations:
             tally.reject(
                 f"{plain[0]}: not a treebank, and only explicit relations show in plain text"
@@ -112,17 +113,17 @@ class WhySource(CorpusSource[Annotated | Passage]):
         return find_files(plain, tally, INPUT_SUFFIXES, output)
 
     def files(self, tally: Tally, output: Location | None) -> list[InputFile]:
-        annotations = (path for each in self._treebanks().values() for path in each.files)
+        annotations = (path for each in self._treebanks.values() for path in each.files)
         own = [InputFile(path, str(path), path.stat().st_size) for path in annotations]
         return own + self._plain_files(tally, output)
 
     def _fill(self, feed: Feed[Any], intakes: Intakes, gatherer: Gatherer) -> None:
-        annotations = {path for each in self._treebanks().values() for path in each.files}
+        annotations = {path for each in self._treebanks.values() for path in each.files}
         super()._fill(feed, [[f for f in intakes[0] if f.source not in annotations]], gatherer)
         feed.convert(lambda passages, _, tally: chain(self._annotated(tally), passages))
 
     def _annotated(self, tally: Tally) -> Iterator[Annotated]:
-        relations = (each for bank in self._treebanks().values() for each in bank.relations(tally))
+        relations = (each for bank in self._treebanks.values() for each in bank.relations(tally))
         for _, own in groupby(relations, lambda relation: relation.passage.doc_id):
             by_passage: dict[Passage, list[Relation]] = {}
             for relation in own:

@@ -71,7 +71,7 @@ def _download_models(named: list[str], everything: bool, target: "Location | Non
     from skillqg.models import parser
     from skillqg.models.folder import bundled_names
 
-    names = [*named, defaults.MODEL, defaults.SKILL_MODEL]
+    names = [*named, defaults.MODEL, defaults.SKILL_MODEL, defaults.VERIFIER]
     if everything:
         names += [*bundled_names(), defaults.KNOWLEDGE_MODEL, *hub.OTHER_MODELS]
     fetchers: dict[str, Callable[[], dict[str, Path]]] = {

@@ -44,7 +44,7 @@ def evaluate(
         Option("--output", "-o", help="A .json or .html file, or a folder for both."),
     ] = None,
     overwrite: Overwrite = False,
-    beams: Beams = defaults.BEAMS,
+    beams: Beams = None,
     seed: Seed = 0,
     device: Device = "auto",
     precision: Precision = "auto",

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from skillqg import defaults
 from skillqg.cli.parameters import (
     Address,
+    AnswerModel,
     Beams,
     Device,
     DryRun,
@@ -24,8 +25,10 @@ from skillqg.cli.parameters import (
     Rows,
     Seed,
     ShardSize,
+    SkillModel,
     Skills,
     TextColumn,
+    Verifier,
     Workers,
     listed,
 )
@@ -56,13 +59,10 @@ def generate(
     keep_duplicates: KeepDuplicates = False,
     overwrite: Overwrite = False,
     model: Model = defaults.MODEL,
-    skill_model: Annotated[
-        str, Option(help="The skill extractor, named as --model is.")
-    ] = defaults.SKILL_MODEL,
-    answer_model: Annotated[
-        str, Option(help="Verifies the pairs of a --model that cannot answer.")
-    ] = defaults.MODEL,
-    beams: Beams = defaults.BEAMS,
+    skill_model: SkillModel = defaults.SKILL_MODEL,
+    answer_model: AnswerModel = defaults.MODEL,
+    verifier: Verifier = defaults.VERIFIER,
+    beams: Beams = None,
     seed: Seed = 0,
     device: Device = "auto",
     precision: Precision = "auto",
@@ -85,7 +85,7 @@ def generate(
             max_grade=max_grade,
         )
     )
-    named = dict(model=model, skill_model=skill_model, answer_model=answer_model)
+    named = dict(model=model, skill_model=skill_model, answer_model=answer_model, verifier=verifier)
     models = ModelOptions.checked(
         named | dict(beams=beams, seed=seed, device=device, precision=precision)
     )
@@ -112,7 +112,7 @@ def _row_command(name: str, summary: str) -> Callable[..., None]:
         output: Output,
         overwrite: Overwrite = False,
         model: Model = defaults.MODEL,
-        beams: Beams = defaults.BEAMS,
+        beams: Beams = None,
         device: Device = "auto",
         precision: Precision = "auto",
         workers: Workers = None,

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from skillqg.defaults import BEAMS, CANDIDATE_BEAMS
+
 Inputs = Annotated[
     list[str],
     Argument(help="Documents or tables: files, folders, patterns, s3:// or hf:// addresses, or -."),
@@ -30,7 +32,13 @@ DryRun = Annotated[
 GpusPerWorker = Annotated[float, Option(help="A fraction lets several workers share a GPU.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")]
 Model = Annotated[str, Option(help="A bundled model's name, a model folder or its s3:// prefix.")]
-Beams = Annotated[int, Option(help="Beam width; 1 is greedy search.")]
+SkillModel = Annotated[str, Option(help="The skill extractor, named as --model is.")]
+AnswerModel = Annotated[str, Option(help="Does the tasks that --model was not trained for.")]
+Verifier = Annotated[str, Option(help="The model that scores each pair.")]
+Beams = Annotated[
+    int | None,
+    Option(help=f"1 is greedy search. Default: {BEAMS}, or {CANDIDATE_BEAMS} for verified pairs."),
+]
 Seed = Annotated[int, Option(help="Another seed draws other samples.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 Precision = Annotated[str, Option(help="auto, int8, bf16 or fp32.")]

@@ -9,7 +9,17 @@ import typer
 from typer import Option
 
 from skillqg import defaults
-from skillqg.cli.parameters import Address, Beams, Device, Model, Precision, Seed
+from skillqg.cli.parameters import (
+    Address,
+    AnswerModel,
+    Beams,
+    Device,
+    Model,
+    Precision,
+    Seed,
+    SkillModel,
+    Verifier,
+)
 from skillqg.errors import require_package
 
 
@@ -19,13 +29,10 @@ def serve(
         str, Option(help="Any but a loopback address needs a key in SKILLQG_API_KEY.")
     ] = "127.0.0.1",
     model: Model = defaults.MODEL,
-    skill_model: Annotated[
-        str, Option(help="The skill extractor, named as --model is.")
-    ] = defaults.SKILL_MODEL,
-    answer_model: Annotated[
-        str, Option(help="Verifies the pairs of a --model that cannot answer.")
-    ] = defaults.MODEL,
-    beams: Beams = defaults.BEAMS,
+    skill_model: SkillModel = defaults.SKILL_MODEL,
+    answer_model: AnswerModel = defaults.MODEL,
+    verifier: Verifier = defaults.VERIFIER,
+    beams: Beams = None,
     seed: Seed = 0,
     device: Device = "auto",
     precision: Precision = "auto",
@@ -47,7 +54,7 @@ def serve(
     require_package("fastapi_offline", extra="serve")
     from skillqg.options import ModelOptions
 
-    named = dict(model=model, skill_model=skill_model, answer_model=answer_model)
+    named = dict(model=model, skill_model=skill_model, answer_model=answer_model, verifier=verifier)
     models = ModelOptions.checked(
         named | dict(beams=beams, seed=seed, device=device, precision=precision)
     )

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from skillqg.clusters.submitting import Submission
+from skillqg.defaults import MODEL_ROLES
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import bundled_names
 from skillqg.settings import one_of
 
 _READ = ("inputs", "rows", "run", "data", "predictions", "data_dir")
-_MODELS = ("model", "skill_model", "answer_model")
 _ONLY_HERE = ("submit", "cluster", "review")
 
 
@@ -39,7 +39,7 @@ def prepare(root: Any, command: list[str]) -> Submission:
     for path in local(*_READ):
         # Of a pattern, the folder that it starts from.
         submission.require(Path(re.sub(r"[^/]*[*?[].*", "", path)))
-    for path in local(*_MODELS):
+    for path in local(*MODEL_ROLES):
         if path not in bundled_names() and (name != "elicit" or Path(path).exists()):
             submission.require(Path(path))
     if recipe := given.get("recipe"):

@@ -14,6 +14,7 @@ from typing import Any
 import psutil
 
 from skillqg.errors import SkillQGError
+from skillqg.ports import free_port
 from skillqg.ray_runtime import PRIVATE_ENVIRONMENT, private_home
 
 _HOST = "127.0.0.1"
@@ -21,11 +22,6 @@ _OBJECT_STORE_BYTES = 256 << 20
 _START_SECONDS = 180
 # Every process of the cluster inherits this variable, even one whose parent has died.
 _MARK = "SKILLQG_LOCAL_CLUSTER"
-
-
-def _free_port() -> int:
-    with socket.create_server((_HOST, 0)) as server:
-        return int(server.getsockname()[1])
 
 
 def _listens(port: int) -> bool:
@@ -78,8 +74,8 @@ def _environment(scratch: str) -> dict[str, str]:
     ours = {
         _MARK: scratch,
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
-        "AUTOSCALER_METRIC_PORT": str(_free_port()),
-        "DASHBOARD_METRIC_PORT": str(_free_port()),
+        "AUTOSCALER_METRIC_PORT": str(free_port(_HOST)),
+        "DASHBOARD_METRIC_PORT": str(free_port(_HOST)),
         "RAY_FAKE_CLUSTER": "1",
         "RAY_enable_autoscaler_v2": "1",
         "RAY_CLOUD_INSTANCE_ID": FAKE_HEAD_NODE_ID,
@@ -109,7 +105,7 @@ def run_local_cluster(
     with ExitStack() as stack:
         scratch, disguise = private_home(stack)
         head_port, config, log = (
-            _free_port(),
+            free_port(_HOST),
             Path(scratch, "nodes.yaml"),
             Path(scratch, "head.log"),
         )
@@ -118,8 +114,8 @@ def run_local_cluster(
             "port": head_port,
             "dashboard-host": _HOST,
             "dashboard-port": port,
-            "dashboard-agent-listen-port": _free_port(),
-            "ray-client-server-port": _free_port(),
+            "dashboard-agent-listen-port": free_port(_HOST),
+            "ray-client-server-port": free_port(_HOST),
             "min-worker-port": 0,
             "max-worker-port": 0,
             "num-cpus": 0,

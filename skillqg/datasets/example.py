@@ -14,5 +14,5 @@ class Example(NamedTuple):
     # Other annotators' answers, for scoring.
     other_answers: tuple[str, ...] = ()
     knowledge: str = ""
-    # False for a bad pair, which teaches only the judge.
+    # False for a bad pair, which teaches only a verifier.
     sound: bool = True

@@ -42,7 +42,7 @@ class Source(Settings):
     # The part of the passages that is read at all. A smaller share lies within a larger one.
     share: float = Field(1.0, gt=0, le=1)
     exclude: Exclusion | None = None
-    # Whether to make bad pairs for the judge out of the good ones.
+    # Whether to make bad pairs for a verifier out of the good ones.
     corrupt: bool = False
     # For `why`: the relations to ask about, and N to hold out every Nth document in name order.
     relations: tuple[Signal, ...] = tuple(Signal)

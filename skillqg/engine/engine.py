@@ -2,7 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -23,9 +24,11 @@ from skillqg.engine.scoring import token_log_probs
 from skillqg.engine.shortlist import Head, Shortlist, shortlisted_head
 
 Search = Beams | Sampling
+Result = TypeVar("Result")
 
 # A cached token of a base-size model takes 37 kB in fp32, so a CPU batch takes 600 MB.
 _BATCH_TOKENS = {"cpu": 16_384, "cuda": 262_144}
+_FEWEST_BATCH_TOKENS = 512
 
 
 class _RecentContexts(threading.local):
@@ -63,9 +66,27 @@ class Engine:
         optimize_for_inference(self._network, precision, device)
         self._recent = _RecentContexts()
 
-    @torch.inference_mode()
     def generate(self, prompts: Sequence[Prompt], search: Search) -> list[list[Hypothesis]]:
         """Each prompt's `search.width` hypotheses, in the order of the prompts."""
+        return self._within_memory(lambda: self._generate(prompts, search))
+
+    def score(self, prompts: Sequence[Prompt], continuations: Sequence[Context]) -> list[float]:
+        """The log-probability of each continuation after its prompt, over the whole vocabulary."""
+        return self._within_memory(lambda: self._score(prompts, continuations))
+
+    @torch.inference_mode()
+    def _within_memory(self, work: Callable[[], Result]) -> Result:
+        """When a GPU runs out of memory, the call starts again, and batches stay half the size."""
+        while True:
+            try:
+                return work()
+            except torch.OutOfMemoryError:
+                if self.max_batch_tokens <= _FEWEST_BATCH_TOKENS:
+                    raise
+            self._recent.encoded.clear()
+            self.max_batch_tokens //= 2
+
+    def _generate(self, prompts: Sequence[Prompt], search: Search) -> list[list[Hypothesis]]:
         results: list[list[Hypothesis]] = [[] for _ in prompts]
         repeats: Counter[Prompt] = Counter()
         costs = [len(prompt.prefix) + search.width * STEPS_PER_GROWTH for prompt in prompts]
@@ -80,15 +101,14 @@ class Engine:
                 for prompt in chosen:
                     draws.append(search.draws(prompt, repeats[prompt]))
                     repeats[prompt] += 1
-                quoting = None if openers is None else Quoting(chosen, head, openers)
+                closed = [search.closed.get(index, ()) for index in indexes]
+                quoting = None if openers is None else Quoting(chosen, head, openers, closed)
                 found = sample(decoding, head, search, draws, quoting)
             for index, hypotheses in zip(indexes, found, strict=True):
                 results[index] = hypotheses
         return results
 
-    @torch.inference_mode()
-    def score(self, prompts: Sequence[Prompt], continuations: Sequence[Context]) -> list[float]:
-        """The log-probability of each continuation after its prompt, over the whole vocabulary."""
+    def _score(self, prompts: Sequence[Prompt], continuations: Sequence[Context]) -> list[float]:
         results = [0.0] * len(prompts)
         sequences = [p.prefix + tokens for p, tokens in zip(prompts, continuations, strict=True)]
         for batch in batches(
@@ -128,7 +148,8 @@ class Engine:
         while spare < 0 and recent:
             spare += len(recent.pop(next(iter(recent))))
         missing = [context for context in contexts if context not in found]
-        for run in runs_within([len(context) for context in missing], forward_tokens(self.device)):
+        most = min(forward_tokens(self.device), self.max_batch_tokens)
+        for run in runs_within([len(context) for context in missing], most):
             found.update(zip(missing[run], self._network.encode(missing[run]), strict=True))
         recent.update(found)
         return [found[context] for context in contexts]

@@ -28,10 +28,15 @@ class _Embedding(nn.Module):
     """Token embeddings, plus learned positions and a norm in the families that have them."""
 
     def __init__(
-        self, tokens: nn.Module, positions: Model = None, norm: Model = None, offset: int = 0
+        self,
+        tokens: nn.Module,
+        positions: Model = None,
+        norm: Model = None,
+        offset: int = 0,
+        segments: Model = None,
     ) -> None:
         super().__init__()
-        self.tokens = tokens
+        self.tokens, self.segments = tokens, segments
         self.norm = norm or nn.Identity()
         self.offset = offset
         self.positions = None
@@ -42,6 +47,8 @@ class _Embedding(nn.Module):
 
     def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
         rows: Tensor = self.tokens(tokens)
+        if self.segments is not None:
+            rows = rows + self.segments.weight[0]
         if self.positions is not None:
             rows = self.norm(rows + self.positions(positions + self.offset))
         return rows
@@ -102,7 +109,7 @@ def _t5_stack(stack: Model) -> Stack:
         return Block(
             Sublayer([own.q, own.k, own.v], own.o, layers[0].layer_norm),
             Sublayer(widen, dense.wo, layers[-1].layer_norm),
-            dense.act,
+            _TanhGelu() if stack.config.dense_act_fn == "gelu_new" else dense.act,
             cross and Sublayer([cross.q], cross.o, layers[1].layer_norm),
             cross and Projections(cross.k, cross.v),
         )
@@ -139,6 +146,31 @@ def _distilbert(model: Model) -> Stack:
     )
 
 
+def _roberta(model: Model) -> Stack:
+    def block(layer: Model) -> Block:
+        own, joined = layer.attention.self, layer.attention.output
+        return Block(
+            Sublayer([own.query, own.key, own.value], joined.dense, joined.LayerNorm),
+            Sublayer([layer.intermediate.dense], layer.output.dense, layer.output.LayerNorm),
+            layer.intermediate.intermediate_act_fn,
+        )
+
+    config, tables = model.config, model.embeddings
+    heads, first_position = config.num_attention_heads, tables.padding_idx + 1
+    size, longest = config.hidden_size // heads, config.max_position_embeddings - first_position
+    return Stack(
+        StackShape(heads, size, size**-0.5, False, longest),
+        _Embedding(
+            tables.word_embeddings,
+            tables.position_embeddings,
+            tables.LayerNorm,
+            first_position,
+            tables.token_type_embeddings,
+        ),
+        [block(layer) for layer in model.encoder.layer],
+    )
+
+
 def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Linear:
     layer = nn.Linear(1, 1, bias=False, device="meta")
     layer.weight = nn.Parameter(weight.contiguous(), False)
@@ -148,11 +180,13 @@ def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Linear:
 
 
 class _TanhGelu(nn.Module):
-    """GPT-2's activation, written with a sigmoid: on a CPU, torch's tanh takes twice as long."""
+    """GPT-2's and Flan-T5's activation, by a sigmoid: on a CPU, torch's tanh is half as fast."""
 
     _SLOPE = 2 * math.sqrt(2 / math.pi)
 
     def forward(self, rows: Tensor) -> Tensor:
+        if rows.requires_grad:
+            return nn.functional.gelu(rows, approximate="tanh")
         cubic = rows.square().mul_(0.044715 * self._SLOPE).add_(self._SLOPE).mul_(rows)
         return cubic.sigmoid_().mul_(rows)
 
@@ -183,7 +217,7 @@ def _gpt2(model: Model) -> DecoderOnly:
 
 CAUSAL_FAMILIES = {"gpt2": _gpt2}
 SEQ2SEQ_FAMILIES = {"bart": _bart, "t5": _t5}
-ENCODER_FAMILIES = {"distilbert": _distilbert}
+ENCODER_FAMILIES = {"distilbert": _distilbert, "roberta": _roberta}
 
 
 def seq2seq_network(model: Model) -> Seq2Seq:

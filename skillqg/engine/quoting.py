@@ -1,6 +1,6 @@
 """Holding each sample to a run of consecutive tokens of its context."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -13,8 +13,17 @@ from skillqg.engine.shortlist import Head
 class Quoting:
     """Tracks every place in each context where the quotation so far could go on."""
 
-    def __init__(self, prompts: Sequence[Prompt], head: Head, openers: Mapping[int, int]) -> None:
-        """`openers` maps a token to another that may stand for it at the start of a quotation."""
+    def __init__(
+        self,
+        prompts: Sequence[Prompt],
+        head: Head,
+        openers: Mapping[int, int],
+        closed: Sequence[Collection[int]],
+    ) -> None:
+        """`openers` maps a token to another that may stand for it at the start of a quotation.
+
+        `closed` has, for each prompt, the places where none may start.
+        """
         column_of = {token: column for column, token in enumerate(head.tokens.tolist())}
 
         def columns(swaps: Mapping[int, int]) -> Tensor:
@@ -31,6 +40,8 @@ class Quoting:
         # [prompts, spellings, places]; after the first token there is one spelling.
         self._columns = torch.stack([columns({}), columns(openers)], dim=1)
         self._open = torch.ones_like(self._columns[:, :1], dtype=torch.bool)
+        rows = [row for row, own in enumerate(closed) for _ in own]
+        self._open[rows, 0, [place for own in closed for place in own]] = False
 
     def restrict(self, log_probs: Tensor, live: Tensor) -> None:
         """Rule out, in `log_probs` [live prompts, 1, columns], all but continuing and ending."""

@@ -1,8 +1,8 @@
 """Nucleus sampling. A prompt's samples are computed as one for as long as they agree."""
 
 import random
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
@@ -34,6 +34,8 @@ class Sampling(Lengths):
     # Not `None` holds samples to quotations of the context, with these stand-ins for a first token.
     # That needs a width of 1.
     quote_openers: Mapping[int, int] | None = None
+    # By the index of a prompt, the places in its context where no quotation may start.
+    closed: Mapping[int, Collection[int]] = field(default_factory=dict)
 
     def draws(self, prompt: Prompt, repeat: int) -> list[list[float]]:
         source = random.Random(repr((self.seed, repeat, *prompt)))

@@ -32,7 +32,7 @@ by skillqg {version}.
 | `passage`, `question`, `answer` | The answer need not be a span of the passage |
 | `skill` | {skills} |
 | `evidence_start`, `evidence_end` | The supporting text, as character offsets in `passage` |
-| `score` | From 0 to 1: a ranking, not a probability. Null for a pair that was not verified |
+| `score` | The estimated chance that the pair is good. Null for a pair that was not verified |
 | `choices` | For multiple choice, all the options in order; otherwise null |
 | `location` | The page or heading, or null |
 | `metadata` | The source's other columns as JSON text, or null |

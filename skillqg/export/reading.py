@@ -18,9 +18,9 @@ from skillqg.export.selection import Occurrences, cuts_a_word
 from skillqg.export.sheet import CHOICE_COLUMNS, TEACHING_COLUMNS
 from skillqg.records import Question, Row, stable_id
 from skillqg.skills import parse_skill, skill_of_unlabelled
-from skillqg.stages.evidence import find_evidence
 from skillqg.storage.locations import Location, file_at, locate
 from skillqg.tally import Tally
+from skillqg.text.evidence import find_evidence
 from skillqg.text.sentences import Span
 
 SHARD_SUFFIX = ".parquet"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from skillqg import defaults
 from skillqg.errors import SkillQGError
@@ -16,10 +16,10 @@ from skillqg.storage.locations import file_digest, local_folder, locate
 INFO_FILE = "skillqg.json"
 BUNDLED = Path(__file__).parent / "bundled"
 
-Kind = Literal["generator", "skill-extractor", "question-classifier"]
+Kind = Literal["generator", "skill-extractor", "question-classifier", "verifier"]
 LayoutName = Literal["encode-once", "paper", "concat-only", "symbol-only", "prompt-only"]
 # The last two ask without an answer: one question for a passage at a time, or all in a row.
-Task = Literal["propose", "ask", "answer", "judge", "ask-one", "ask-all"]
+Task = Literal["propose", "ask", "answer", "ask-one", "ask-all"]
 
 
 class KnowledgeSettings(Settings):
@@ -47,6 +47,16 @@ class ModelInfo(BaseModel):
     tasks: tuple[Task, ...] = ()
     thresholds: dict[Skill, float] = {}
     knowledge: KnowledgeSettings | None = None
+    # Whether the answering model proposes its answers, and adds its own beams to this one's.
+    ensemble: bool = False
+    # A shift and a slope for a verifier's log-odds, which `benchmarks.calibration` fits.
+    calibration: tuple[float, float] = (0.0, 1.0)
+
+    @field_validator("tasks", mode="before")
+    @classmethod
+    def _without_judge(cls, tasks: object) -> object:
+        """Folders from 0.3.0 may name this task, which no command used."""
+        return [task for task in tasks if task != "judge"] if isinstance(tasks, list) else tasks
 
     def save(self, folder: Path) -> None:
         (folder / INFO_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -1,7 +1,7 @@
 """A trained generator: text in, text out, for each of its tasks."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import torch
@@ -22,6 +22,15 @@ from skillqg.text.words import words
 # Over 99% of FairytaleQA's questions and answers are shorter.
 MAX_NEW_TOKENS = 48
 _MAX_PROPOSAL_TOKENS = 28
+# A proposal that starts this near to an earlier answer's start nearly always repeats it.
+_NEAR_START = range(-1, 3)
+
+
+class ProposeRequest(NamedTuple):
+    passage: str
+    skill: Skill
+    # Answers that it must not repeat.
+    taken: tuple[str, ...] = ()
 
 
 class AskRequest(NamedTuple):
@@ -52,6 +61,18 @@ def split_questions(beams: Sequence[Text]) -> list[Text]:
     return list(distinct.values())
 
 
+def _openings(context: Tokens, quotations: Iterable[Tokens]) -> set[int]:
+    """The places in `context` around the starts of the quotations."""
+    return {
+        place + shift
+        for quotation in filter(None, quotations)
+        for place, token in enumerate(context)
+        if token == quotation[0] and context[place : place + len(quotation)] == quotation
+        for shift in _NEAR_START
+        if place + shift >= 0 and shift < len(quotation)
+    }
+
+
 class Generator:
     """Each method keeps its requests' order, and reads the relevant part of a long passage."""
 
@@ -66,8 +87,11 @@ class Generator:
     def _capitalized(self) -> dict[int, int]:
         return capitalized_tokens(self.tokenizer)
 
-    def propose(self, requests: Sequence[tuple[str, Skill]], seed: int) -> list[Text]:
-        """A quotation worth asking about for each passage and skill. Repeats give other samples."""
+    def propose(self, requests: Sequence[ProposeRequest], seed: int) -> list[Text]:
+        """A quotation worth asking about for each request. Repeats give other samples."""
+        passages = self._passages([(request.passage, "") for request in requests])
+        prompts = list(map(self.layout.propose, passages, [each.skill for each in requests]))
+        encode = cache(self.tokenizer.encode)
         sampling = Sampling(
             top_p=0.95,
             temperature=1.2,
@@ -76,12 +100,14 @@ class Generator:
             sampled_tokens=2,
             # Training answers begin with a capital even when they quote from mid-sentence.
             quote_openers=self._capitalized,
+            closed={
+                index: _openings(prompt.context, map(encode, request.taken))
+                for index, (prompt, request) in enumerate(zip(prompts, requests, strict=True))
+            },
             max_tokens=_MAX_PROPOSAL_TOKENS,
             min_tokens=1,
         )
-        passages = self._passages([(passage, "") for passage, _ in requests])
-        prompts = map(self.layout.propose, passages, [skill for _, skill in requests])
-        return [texts[0] for texts in self._generate(list(prompts), sampling)]
+        return [texts[0] for texts in self._generate(prompts, sampling)]
 
     def ask_prompts(self, requests: Sequence[AskRequest]) -> list[Prompt]:
         return [

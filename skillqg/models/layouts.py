@@ -20,8 +20,6 @@ MAX_FIELD_TOKENS = 128
 MAX_KNOWLEDGE_TOKENS = 128
 # A passage's questions in a row, as Binte et al. (2024) limit them.
 MAX_SERIES_TOKENS = 64
-# What the judge says of a sound pair and of a bad one.
-VERDICTS = {True: "yes", False: "no"}
 
 
 class Layout(ABC):
@@ -54,9 +52,6 @@ class Layout(ABC):
     def answer(self, passage: Tokens, question: str) -> Prompt: ...
 
     @abstractmethod
-    def judge(self, passage: Tokens, question: str, answer: str) -> Prompt: ...
-
-    @abstractmethod
     def ask_freely(self, passage: Tokens, many: bool) -> Prompt: ...
 
 
@@ -79,10 +74,6 @@ class EncodeOnce(Layout):
     def answer(self, passage: Tokens, question: str) -> Prompt:
         task = self._cue("Question") + self.field(question) + self._cue("Answer")
         return self._prompt(passage, task)
-
-    def judge(self, passage: Tokens, question: str, answer: str) -> Prompt:
-        context, answering = self.answer(passage, question)
-        return Prompt(context, answering + self.field(answer) + self._cue("Right?"))
 
     def ask_freely(self, passage: Tokens, many: bool) -> Prompt:
         return self._prompt(passage, self._cue("Questions:" if many else "Ask:"))
@@ -137,10 +128,6 @@ class Paper(Layout):
     def answer(self, passage: Tokens, question: str) -> Prompt:
         task = self._given(self._cues.question, question)
         return self._prompt(passage, task, "Answer the question:")
-
-    def judge(self, passage: Tokens, question: str, answer: str) -> Prompt:
-        task = self._given(self._cues.question, question) + self._given(self._cues.answer, answer)
-        return self._prompt(passage, task, "Is this right?")
 
     def ask_freely(self, passage: Tokens, many: bool) -> Prompt:
         return self._prompt(passage, (), "Ask questions:" if many else "Ask a question:")

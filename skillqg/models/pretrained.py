@@ -26,6 +26,7 @@ _ARCHITECTURES: dict[Role, tuple[Collection[str], str]] = {
     "generator": (SEQ2SEQ_FAMILIES, "AutoModelForSeq2SeqLM"),
     "skill-extractor": (ENCODER_FAMILIES, "AutoModel"),
     "question-classifier": (ENCODER_FAMILIES, "AutoModel"),
+    "verifier": (ENCODER_FAMILIES, "AutoModelForQuestionAnswering"),
     "language model": (CAUSAL_FAMILIES, "AutoModelForCausalLM"),
 }
 

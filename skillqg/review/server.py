@@ -5,7 +5,7 @@ import socket
 
 import uvicorn
 
-from skillqg.errors import SkillQGError
+from skillqg import ports
 from skillqg.review.app import review_app
 from skillqg.review.store import Store
 from skillqg.serving.access import key_digest, require_key_for
@@ -14,14 +14,7 @@ from skillqg.serving.access import key_digest, require_key_for
 def listen(host: str, port: int) -> socket.socket:
     """Port 0 is any free one."""
     require_key_for(host, key_digest())
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        cause = str(error.strerror or error).partition(" (")[0]
-        raise SkillQGError(
-            f"cannot listen on {host}, port {port}: {cause}; choose another --host or --port"
-        ) from None
+    listener = ports.listen(host, port)
     # asyncio sets this only on sockets that it made; without it, each reply waits for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

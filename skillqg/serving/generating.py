@@ -15,9 +15,9 @@ from skillqg.serving.graph import Graph
 from skillqg.serving.monitoring import Monitor
 from skillqg.serving.replicas import AskOrder
 from skillqg.skills import Skill
-from skillqg.stages.evidence import find_evidence
 from skillqg.stages.skills import skill_mix
 from skillqg.tally import Tally
+from skillqg.text.evidence import find_evidence
 from skillqg.text.readability import reading_grade
 
 _JSON_LINES = "application/x-ndjson"

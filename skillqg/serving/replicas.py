@@ -102,8 +102,8 @@ class GeneratorReplica(BatchingReplica):
             AnswerRequest: self._pipeline.answer,
         }
         # The replica is ready only once its models are loaded.
-        _ = self._pipeline.generator
-        self._pipeline.able_to("answer").answer([_WARM_UP], options.beams)
+        _ = self._pipeline.generator, self._pipeline.verifier
+        self._pipeline.able_to("answer").answer([_WARM_UP], options.search_beams)
 
     def process(self, works: Sequence[Order | AskOrder | AnswerRequest]) -> list[Any]:
         by_kind = defaultdict(list)
@@ -113,11 +113,6 @@ class GeneratorReplica(BatchingReplica):
         return [next(results[type(work)]) for work in works]
 
     def _ask(self, orders: Sequence[AskOrder]) -> list[tuple[str, Skill]]:
-        """`Pipeline.ask` would choose the missing skills too, but not say which it chose."""
-        unlabelled = [(each.passage, each.answer) for each in orders if each.skill is None]
-        chosen = iter(
-            self._pipeline.able_to("propose").likeliest_skills(unlabelled) if unlabelled else ()
-        )
-        labelled = [(passage, answer, skill or next(chosen)) for passage, answer, skill in orders]
+        labelled = self._pipeline.with_skills(orders)
         questions = self._pipeline.ask(labelled)
-        return [(question, each[2]) for question, each in zip(questions, labelled, strict=True)]
+        return [(question, each.skill) for question, each in zip(questions, labelled, strict=True)]

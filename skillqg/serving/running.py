@@ -2,7 +2,6 @@
 
 import logging
 import os
-import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from ray import serve
 from skillqg.batch.jobs import GenerateJob
 from skillqg.errors import SkillQGError
 from skillqg.options import GenerateOptions, ModelOptions
+from skillqg.ports import free_port
 from skillqg.ray_runtime import Cluster, ray_session, worker_fault
 from skillqg.serving.access import key_digest, require_key_for
 from skillqg.serving.application import application, bound_address
@@ -74,19 +74,6 @@ def options_for(cluster: Cluster, models: ModelOptions, capacity: Capacity) -> S
     )
 
 
-def _free_port(host: str, port: int) -> int:
-    """Serve would start everything else before it failed on a port that is taken."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        with socket.create_server((host, port), family=family) as probe:
-            return int(probe.getsockname()[1])
-    except OSError as error:
-        cause = str(error.strerror or error).partition(" (")[0]
-        raise SkillQGError(
-            f"cannot listen on {host}, port {port}: {cause}; choose another --host or --port"
-        ) from None
-
-
 def _leave_cluster() -> None:
     serve.delete(APPLICATION)
     if not serve.status().applications:
@@ -102,7 +89,7 @@ def running(
     # A mistake should show before Ray starts.
     options_for(Cluster(private=False, cpus=1, gpus=0), models, capacity)
     if address is None or port == 0:
-        port = _free_port(host, port)
+        port = free_port(host, port)
     with ExitStack() as stack:
         if _NICENESS not in os.environ:
             os.environ[_NICENESS] = "0"

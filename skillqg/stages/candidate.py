@@ -30,6 +30,10 @@ class Candidate:
     answer: str = ""
     question: str = ""
     knowledge: str = ""
+    # The answer as it was proposed, which the round trip may replace.
+    proposal: str = ""
+    # Answers that this one must not repeat.
+    taken: tuple[str, ...] = ()
     # The generator's probability of the question, as a geometric mean over its tokens.
     confidence: float = 0.0
     evidence: Span = _NOWHERE

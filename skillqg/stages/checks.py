@@ -29,7 +29,13 @@ _CANNOT_END_ANSWER = (
 # "I" after a capitalised word is a numeral, as in "Charles I".
 _FIRST_PERSON = re.compile(r"\b(?:[Mm]y|me|myself|[Ww]e|us|[Oo]ur)\b|(?:\A|\b[a-z]\S* |[,;:] )I\b")
 _SPEECH_MARK = re.compile(r"""["“”‘]|[,.!?]['’]|\s'""")
-_BARE_PRONOUN = re.compile(r"\A\S+ \S+ (?:he|she|they|him|her\?|them|his|their|I|we)\b")
+# A question is read without its passage, in a quiz or a retrieval test.
+_NEEDS_PASSAGE = re.compile(
+    rf"\A\S+ (?:{'|'.join(sorted(AUXILIARY_WORDS))}) (?:he|she|they|his|their|I|we)\b"
+    r"|\A\S+ \S+ (?:(?:him|them)\b|her\?)"
+    r"|\b(?:in|from|to|does) (?:the|this) (?:passage|text|paragraph|excerpt|article)\b(?! of)"
+    r"|\b(?:mentioned|described|discussed|listed)(?: above| here)?\?"
+)
 _CUES = {
     Skill.ANALYZE: stems(
         "why how happen because cause reason purpose result effect affect lead make"
@@ -44,7 +50,7 @@ _TELLING_CUES = stems("why will feel evidence")
 _FACTOID_OPENING = re.compile(r"(?:Who|Where|When|How (?:many|much|long|old))\b")
 _FEWEST_WORDS, _MOST_WORDS = 3, 32
 # A question gives its answer away when it has more than this share of the answer's content words.
-_GIVEN_AWAY = 0.6
+_GIVEN_AWAY = 0.5
 
 
 def is_usable_answer(answer: str) -> bool:
@@ -67,8 +73,11 @@ def question_fault(question: str, answer: str, skill: Skill, passage: str) -> st
         return "question gives the answer away"
     if coverage(topic_stems(question), content_stems(answer)) > _GIVEN_AWAY:
         return "answer repeats the question"
-    if _BARE_PRONOUN.search(question):
+    if _NEEDS_PASSAGE.search(question):
         return "unclear reference"
+    # As in "How does sexism differ from sexism?". One in eight such questions is good.
+    if len(set(topics := topic_stems(question))) < len(topics):
+        return "question repeats itself"
     if not names_are_in(question, passage):
         return "name not in the passage"
     return None if fits_skill(question, skill) else "question of another skill"

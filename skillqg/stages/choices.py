@@ -13,6 +13,8 @@ from skillqg.text.words import content_stems, coverage
 # The model must find a distractor this much less likely than the answer, in nats.
 _MARGIN = 5.0
 _SPARE = 3
+# A program marks these items, and the key of a pair that scores lower is too often wrong.
+MIN_SCORE_FOR_CHOICES = 0.5
 # Options that share more of their words than this may mean the same.
 _SAME_OPTION = 0.34
 

@@ -7,16 +7,16 @@ from skillqg.models.generator import AnswerRequest, AskRequest
 from skillqg.options import GenerateOptions
 from skillqg.records import Passage, Question, question_about
 from skillqg.skills import Skill
-from skillqg.stages.answers import answer_source, drop_repeated_answers
+from skillqg.stages.answers import answer_source, drop_repeated_answers, taken_answers
 from skillqg.stages.candidate import Candidate, Order, alive
-from skillqg.stages.choices import add_choices
+from skillqg.stages.choices import MIN_SCORE_FOR_CHOICES, add_choices
 from skillqg.stages.knowledge import informer
-from skillqg.stages.questions import ask_questions, best_questions, by_consensus
+from skillqg.stages.questions import ask_questions, best_questions, by_consensus, keep_surest
 from skillqg.stages.select import select
 from skillqg.stages.skills import SkillMix, allot, choose_skills, draw
 from skillqg.stages.toolkit import Toolkit
 from skillqg.stages.unprompted import ask_unprompted, supply_answers
-from skillqg.stages.verify import hold_to, verify
+from skillqg.stages.verify import hold_to, round_trip, score_pairs
 from skillqg.tally import Tally
 from skillqg.text.locate import as_written
 
@@ -24,7 +24,7 @@ __all__ = ["Order", "Pipeline", "combined"]
 
 # A passage that is still short of questions gets another round of attempts.
 _ROUNDS = 3
-_ATTEMPTS_PER_QUESTION = 4
+_ATTEMPTS_PER_QUESTION = 2
 
 
 class Pipeline(Toolkit):
@@ -43,7 +43,7 @@ class Pipeline(Toolkit):
                 if candidate not in chosen:
                     candidate.dropped = "repeat" if candidate in repeats else "more than asked for"
             if count := order.options.choices:
-                wanting_choices += [(candidate, count) for candidate in chosen]
+                wanting_choices += [(c, count) for c in chosen if c.score >= MIN_SCORE_FOR_CHOICES]
         if wanting_choices:
             add_choices(self.able_to("answer"), wanting_choices, self.options.seed)
         return list(map(_outcome, orders, tried))
@@ -55,27 +55,34 @@ class Pipeline(Toolkit):
         if "ask" not in self.generator.folder.info.tasks:
             asked = ask_unprompted(self.generator, orders, self.options)
             supply_answers(self.able_to("ask"), alive(each for own in asked for each in own))
-            for order, own in zip(orders, asked, strict=True):
-                hold_to(order, alive(own))
+            self._judge(orders, asked)
             return asked
         undecided = [(each.passage, each.options.skills) for each in orders if each.mix is None]
         decided = iter(choose_skills(self, undecided))
         mixes = [order.mix or next(decided) for order in orders]
         seed, inform = self.options.seed, informer(self)
-        find_answers = answer_source(self.generator, [order.passage for order in orders], seed)
+        find_answers = answer_source(self, [order.passage for order in orders])
         tried: list[list[Candidate]] = [[] for _ in orders]
         for round_number in range(_ROUNDS):
             fresh = list(map(_attempts, orders, mixes, tried))
             everything = [each for own in fresh for each in own]
             find_answers(everything, seed * _ROUNDS + round_number)
-            for order, own, earlier in zip(orders, fresh, tried, strict=True):
-                drop_repeated_answers(alive(own), earlier, order.avoid)
-            ask_questions(self.generator, inform, alive(everything), self.options.beams)
-            verify(self.able_to("answer"), alive(everything))
-            for order, own, earlier in zip(orders, fresh, tried, strict=True):
-                hold_to(order, alive(own))
+            for own in fresh:
+                drop_repeated_answers(alive(own))
+            ask_questions(self.askers, inform, alive(everything), self.options.candidate_beams)
+            for own in fresh:
+                keep_surest(alive(own))
+            round_trip(self.able_to("answer"), alive(everything))
+            self._judge(orders, fresh)
+            for own, earlier in zip(fresh, tried, strict=True):
                 earlier += own
         return tried
+
+    def _judge(self, orders: Sequence[Order], candidates: Sequence[Sequence[Candidate]]) -> None:
+        if unscored := alive(each for own in candidates for each in own):
+            score_pairs(self.verifier, unscored)
+        for order, own in zip(orders, candidates, strict=True):
+            hold_to(order, alive(own))
 
     def overgenerate(
         self, passages: Sequence[Passage], answers: int
@@ -87,25 +94,27 @@ class Pipeline(Toolkit):
             for passage, mix in zip(passages, mixes, strict=True)
             for skill in draw(mix, answers, f"{self.options.seed} {passage.id}")
         ]
-        answer_source(self.generator, passages, self.options.seed)(tried, self.options.seed)
+        answer_source(self, passages)(tried, self.options.seed)
         wanted = dict.fromkeys(AskRequest(c.passage.text, c.answer, c.skill) for c in alive(tried))
         requests = informer(self)(list(wanted))
-        found = self.generator.ask(requests, self.options.beams)
+        found = self.generator.ask(requests, self.options.search_beams)
         return [(r, beam.text) for r, beams in zip(requests, found, strict=True) for beam in beams]
 
-    def ask(self, requests: Sequence[tuple[str, str, Skill | None]]) -> list[str]:
-        """A question for each passage, answer and skill. The model picks a skill that is `None`."""
+    def with_skills(self, requests: Sequence[tuple[str, str, Skill | None]]) -> list[AskRequest]:
+        """For each passage, answer and skill. The model picks a skill that is `None`."""
         unlabelled = [(passage, answer) for passage, answer, skill in requests if skill is None]
         guessed = iter(self.able_to("propose").likeliest_skills(unlabelled) if unlabelled else ())
-        labelled = [
+        return [
             AskRequest(passage, answer, skill or next(guessed))
             for passage, answer, skill in requests
         ]
-        found = best_questions(self.generator, informer(self)(labelled), self.options.beams)
+
+    def ask(self, requests: Sequence[AskRequest]) -> list[str]:
+        found = best_questions(self.askers, informer(self)(requests), self.options.search_beams)
         return [question.text for question, _ in found]
 
     def answer(self, requests: Sequence[AnswerRequest]) -> list[str]:
-        found = self.generator.answer(requests, self.options.beams)
+        found = self.generator.answer(requests, self.options.search_beams)
         answers = [by_consensus(beams)[0].text for beams in found]
         return [
             as_written(answer, request.passage) or answer
@@ -125,7 +134,10 @@ def combined(outcomes: Iterable[tuple[list[Question], Tally]]) -> tuple[list[Que
 def _attempts(order: Order, mix: SkillMix, tried: Sequence[Candidate]) -> list[Candidate]:
     chosen, _ = select(alive(tried), order.options.per_passage)
     attempts = (order.options.per_passage - len(chosen)) * _ATTEMPTS_PER_QUESTION
-    return [Candidate(order.passage, skill) for skill in allot(mix, attempts)]
+    return [
+        Candidate(order.passage, skill, taken=order.avoid + taken_answers(skill, tried))
+        for skill in allot(mix, attempts)
+    ]
 
 
 def _outcome(order: Order, tried: Sequence[Candidate]) -> tuple[list[Question], Tally]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 from skillqg.models.generator import AskRequest, Generator
 from skillqg.models.tokenizer import Text
@@ -12,6 +13,7 @@ from skillqg.text.words import stems, subsequence_f1
 
 # How sharply the consensus favours likely beams, in nats a token.
 _TEMPERATURE = 0.2
+_SUREST_SHARE = 0.6
 
 
 def by_consensus(beams: Sequence[Text]) -> list[Text]:
@@ -30,27 +32,34 @@ def by_consensus(beams: Sequence[Text]) -> list[Text]:
 
 
 def best_questions(
-    generator: Generator, requests: Sequence[AskRequest], beams: int
+    askers: Sequence[Generator], requests: Sequence[AskRequest], beams: int
 ) -> list[tuple[Text, str | None]]:
     """Each request's best beam without a fault; failing that, its best beam and the fault."""
     chosen = []
-    for request, found in zip(requests, generator.ask(requests, beams), strict=True):
+    for request, *found in zip(requests, *(a.ask(requests, beams) for a in askers), strict=True):
         judged = [
             (beam, question_fault(beam.text, request.answer, request.skill, request.passage))
-            for beam in by_consensus(found)
+            for beam in by_consensus(list(chain.from_iterable(found)))
         ]
         chosen.append(next((each for each in judged if each[1] is None), judged[0]))
     return chosen
 
 
 def ask_questions(
-    generator: Generator, inform: Inform, candidates: Sequence[Candidate], beams: int
+    askers: Sequence[Generator], inform: Inform, candidates: Sequence[Candidate], beams: int
 ) -> None:
     requests = inform([AskRequest(c.passage.text, c.answer, c.skill) for c in candidates])
     for candidate, request in zip(candidates, requests, strict=True):
         candidate.knowledge = request.knowledge
     for candidate, (question, fault) in zip(
-        candidates, best_questions(generator, requests, beams), strict=True
+        candidates, best_questions(askers, requests, beams), strict=True
     ):
         candidate.question, candidate.dropped = question.text, fault
         candidate.confidence = math.exp(question.mean_log_prob)
+
+
+def keep_surest(candidates: Sequence[Candidate]) -> None:
+    """Of one passage's questions. Few of the others are good, so checking them is wasted work."""
+    ranked = sorted(candidates, key=lambda each: -each.confidence)
+    for candidate in ranked[math.ceil(_SUREST_SHARE * len(ranked)) :]:
+        candidate.dropped = "question less likely than the others"

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from skillqg.defaults import MODEL_ROLES
 from skillqg.engine.hardware import choose_device, choose_precision
 from skillqg.knowledge.conceptnet import EMBEDDER, ConceptNet
 from skillqg.knowledge.elicitor import Elicitor
@@ -13,7 +14,8 @@ from skillqg.models.embedder import Embedder
 from skillqg.models.folder import KnowledgeSettings, ModelFolder, Task, open_model, pinned_name
 from skillqg.models.generator import Generator
 from skillqg.models.skill_extractor import SkillExtractor
-from skillqg.options import MODEL_ROLES, ModelOptions
+from skillqg.models.verifier import Verifier
+from skillqg.options import ModelOptions
 
 Loaded = TypeVar("Loaded")
 
@@ -60,12 +62,26 @@ class Toolkit:
         return self._once(task, lambda: self._generator(folder_for(self.options, task)))
 
     @property
+    def askers(self) -> list[Generator]:
+        """The generator and, in an ensemble, its partner."""
+        partner = self.able_to("propose") if self.generator.folder.info.ensemble else None
+        return [self.generator, partner] if partner else [self.generator]
+
+    @property
     def extractor(self) -> SkillExtractor:
         def load() -> SkillExtractor:
             folder = open_model(self.options.skill_model, "skill-extractor")
             return SkillExtractor(folder, self.precision, self.device)
 
         return self._once("extractor", load)
+
+    @property
+    def verifier(self) -> Verifier:
+        def load() -> Verifier:
+            folder = open_model(self.options.verifier, "verifier")
+            return Verifier(folder, self.precision, self.device)
+
+        return self._once("verifier", load)
 
     def knowledge(self, settings: KnowledgeSettings) -> KnowledgeSource:
         def load() -> KnowledgeSource:

@@ -1,6 +1,5 @@
 """For generators that ask without being given an answer: another model supplies it."""
 
-import math
 from collections.abc import Sequence
 
 from skillqg.models.generator import AnswerRequest, AskRequest, Generator
@@ -8,7 +7,6 @@ from skillqg.options import ModelOptions
 from skillqg.skills import skill_of_unlabelled
 from skillqg.stages.candidate import Candidate, Order, alive
 from skillqg.stages.checks import is_usable_answer, question_fault
-from skillqg.stages.verify import grade
 from skillqg.text.locate import as_written
 from skillqg.text.words import content_stems, overlap_f1
 
@@ -22,15 +20,12 @@ def ask_unprompted(
     # Beams mostly reword one question, so samples add the variety.
     samples = max(order.options.per_passage for order in orders)
     passages = [order.passage for order in orders]
-    found = generator.ask_freely([each.text for each in passages], how.beams, samples, how.seed)
+    found = generator.ask_freely(
+        [each.text for each in passages], how.search_beams, samples, how.seed
+    )
     tried = [
         [
-            Candidate(
-                passage,
-                skill_of_unlabelled(each.text),
-                question=each.text,
-                confidence=math.exp(each.mean_log_prob),
-            )
+            Candidate(passage, skill_of_unlabelled(each.text), question=each.text)
             for each in questions
         ]
         for passage, questions in zip(passages, found, strict=True)
@@ -44,8 +39,7 @@ def ask_unprompted(
 def supply_answers(helper: Generator, candidates: Sequence[Candidate]) -> None:
     """The round trip runs the other way: the answer must lead `helper` back to the question."""
     requests = [AnswerRequest(each.passage.text, each.question) for each in candidates]
-    replies = dict(zip(candidates, helper.answer(requests, beams=1), strict=True))
-    for candidate, (reply,) in replies.items():
+    for candidate, (reply,) in zip(candidates, helper.answer(requests, beams=1), strict=True):
         passage = candidate.passage.text
         candidate.answer = as_written(reply.text, passage) or ""
         if not candidate.answer:
@@ -62,5 +56,3 @@ def supply_answers(helper: Generator, candidates: Sequence[Candidate]) -> None:
         agreement = overlap_f1(content_stems(candidate.question), content_stems(question.text))
         if agreement < _AGREES:
             candidate.dropped = "round-trip question differs"
-        else:
-            grade(candidate, replies[candidate][0], agreement)

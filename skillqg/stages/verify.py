@@ -1,14 +1,13 @@
-"""The round trip: the model answers its own question, without having seen the answer."""
+"""Checking a pair: the generator answers its own question, and then another model judges both."""
 
-import math
 from collections.abc import Sequence
 
 from skillqg.models.generator import AnswerRequest, Generator
-from skillqg.models.tokenizer import Text
+from skillqg.models.verifier import Claim, Verifier
 from skillqg.stages.answers import is_same_answer
 from skillqg.stages.candidate import Candidate, Order
 from skillqg.stages.checks import is_usable_answer, question_fault
-from skillqg.stages.evidence import find_evidence, support
+from skillqg.text.evidence import find_evidence
 from skillqg.text.locate import as_written
 from skillqg.text.readability import reading_grade
 from skillqg.text.words import content_stems, overlap_f1
@@ -16,23 +15,28 @@ from skillqg.text.words import content_stems, overlap_f1
 _AGREES = 0.6
 
 
-def verify(generator: Generator, candidates: Sequence[Candidate]) -> None:
+def round_trip(generator: Generator, candidates: Sequence[Candidate]) -> None:
+    """The proposal came before the question, so a reply that can stand fits that more often."""
     requests = [AnswerRequest(each.passage.text, each.question) for each in candidates]
-    for candidate, (reply,) in zip(candidates, generator.answer(requests, beams=1), strict=True):
-        agreement = overlap_f1(content_stems(candidate.answer), content_stems(reply.text))
-        if agreement < _AGREES:
-            candidate.dropped = "round-trip answer differs"
-            continue
-        _prefer_reply(candidate, reply.text)
-        grade(candidate, reply, agreement)
+    for each, (reply,) in zip(candidates, generator.answer(requests, beams=1), strict=True):
+        passage = each.passage.text
+        quoted = as_written(reply.text, passage) or ""
+        if is_usable_answer(quoted) and not question_fault(
+            each.question, quoted, each.skill, passage
+        ):
+            each.answer = quoted
+        elif overlap_f1(content_stems(each.answer), content_stems(reply.text)) < _AGREES:
+            each.dropped = "round-trip answer differs"
 
 
-def grade(candidate: Candidate, reply: Text, agreement: float) -> None:
-    """Give a pair that passed its round trip its evidence and its score."""
-    passage, question, answer = candidate.passage.text, candidate.question, candidate.answer
-    candidate.evidence = find_evidence(passage, question, answer)
-    supported = support(candidate.evidence.of(passage), question, answer)
-    candidate.score = _score(reply, agreement, candidate.confidence, supported)
+def score_pairs(verifier: Verifier, candidates: Sequence[Candidate]) -> None:
+    claims = [Claim(c.passage.text, c.question, c.answer, c.skill) for c in candidates]
+    for candidate, claim, score in zip(candidates, claims, verifier.scores(claims), strict=True):
+        if score is None:
+            candidate.dropped = "answer not in the passage"
+        else:
+            candidate.evidence = find_evidence(claim.passage, claim.question, claim.answer)
+            candidate.score = score
 
 
 def hold_to(order: Order, verified: Sequence[Candidate]) -> None:
@@ -47,21 +51,3 @@ def hold_to(order: Order, verified: Sequence[Candidate]) -> None:
             options.max_grade is not None and reading_grade(candidate.question) > options.max_grade
         ):
             candidate.dropped = "reading grade above the maximum"
-
-
-def _prefer_reply(candidate: Candidate, reply: str) -> None:
-    """The proposal came before the question, so the reply more often starts and ends to fit it."""
-    passage, question = candidate.passage.text, candidate.question
-    quoted = as_written(reply, passage)
-    if (
-        quoted
-        and is_usable_answer(quoted)
-        and not question_fault(question, quoted, candidate.skill, passage)
-    ):
-        candidate.answer = quoted
-
-
-def _score(reply: Text, agreement: float, confidence: float, supported: float) -> float:
-    # A mean over tokens would flatter long copied answers, and a sum would punish them.
-    certainty = math.exp(reply.log_prob / math.sqrt(reply.tokens))
-    return certainty * math.sqrt(agreement * confidence) * (1 + supported) / 2

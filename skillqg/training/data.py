@@ -12,7 +12,7 @@ from skillqg.training.schedule import ordered_rows
 class TrainingData:
     def __init__(self, plan: Plan) -> None:
         self._plan, recipe = plan, plan.recipe
-        judging = "judge" in recipe.tasks
+        judging = recipe.kind == "verifier"
         self._splits = {
             name: [(source, source.read(recipe.data_dir, judging)) for source in sources]
             for name, sources in (("train", recipe.train), ("validation", recipe.validation))

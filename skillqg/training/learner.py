@@ -17,8 +17,12 @@ from skillqg.engine.scoring import token_log_probs
 from skillqg.models.lora import add_adapter, load_adapter, save_adapter
 from skillqg.models.pretrained import load_merged, load_tokenizer, load_weights
 from skillqg.models.skill_network import HEAD_FILE, SkillNetwork
+from skillqg.models.verifier import Reading, VerifierNetwork
 from skillqg.training.plan import Plan
 from skillqg.training.rows import Row
+
+# A verifier also learns to find a good pair's answer, which keeps it a reader.
+_READING_WEIGHT = 0.1
 
 
 class Learner(nn.Module):
@@ -42,11 +46,13 @@ class Learner(nn.Module):
             )
         # Kept out of the module tree: the network already holds each of its layers.
         self.__dict__["_model"] = model
-        self.network: Seq2Seq | SkillNetwork = (
-            seq2seq_network(model)
-            if recipe.kind == "generator"
-            else SkillNetwork(model, earlier.path if earlier else None)
-        )
+        self.network: Seq2Seq | SkillNetwork | VerifierNetwork
+        if recipe.kind == "generator":
+            self.network = seq2seq_network(model)
+        elif recipe.kind == "verifier":
+            self.network = VerifierNetwork(model)
+        else:
+            self.network = SkillNetwork(model, earlier.path if earlier else None)
         for module in self.network.modules():
             if isinstance(module, nn.Dropout):
                 module.p = recipe.dropout
@@ -55,9 +61,13 @@ class Learner(nn.Module):
         """The summed, weighted loss of `rows`."""
         contexts = [row["context"] for row in rows]
         device = self.network.encoder.device
+        labels = torch.tensor([row["labels"] for row in rows], device=device).float()
         if isinstance(self.network, SkillNetwork):
-            labels = torch.tensor([row["labels"] for row in rows], device=device).float()
             return binary_cross_entropy_with_logits(self.network(contexts), labels, reduction="sum")
+        if isinstance(self.network, VerifierNetwork):
+            odds, spans = self.network([Reading(r["context"], *r["sequences"][0]) for r in rows])
+            judging = binary_cross_entropy_with_logits(odds, labels[:, 0], reduction="sum")
+            return judging - _READING_WEIGHT * (spans * labels[:, 0]).sum()
         weights = torch.tensor([weight for row in rows for weight in row["weights"]], device=device)
         sequences = [row["sequences"] for row in rows]
         wanted = weights > 0

@@ -7,10 +7,11 @@ from skillqg.models.folder import ModelFolder, ModelInfo, open_model
 from skillqg.models.layouts import MAX_FIELD_TOKENS, MAX_KNOWLEDGE_TOKENS
 from skillqg.models.lora import adapter_size, load_adapter, lowest_encoder_layer
 from skillqg.models.pretrained import load_config
+from skillqg.models.verifier import MAX_QUESTION_TOKENS
 from skillqg.training.recipe import Recipe
 
-# Room beside a generator's passage for a field, its cues and control tokens.
-_TASK_TOKENS = MAX_FIELD_TOKENS + 32
+# Room beside a passage for a field, its cues and control tokens.
+_RESERVED_TOKENS = {"generator": MAX_FIELD_TOKENS + 32, "verifier": MAX_QUESTION_TOKENS + 6}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Plan:
             layout=recipe.layout,
             tasks=tuple(recipe.tasks) if recipe.kind == "generator" else (),
             knowledge=recipe.knowledge,
+            ensemble=recipe.ensemble,
         )
 
 
@@ -45,7 +47,7 @@ def make_plan(recipe: Recipe) -> Plan:
                 f"the alpha {alpha:g} and a first_encoder_layer of at most {lowest}"
             )
     positions = getattr(load_config(weights, recipe.kind), "max_position_embeddings", None)
-    reserved = _TASK_TOKENS if recipe.kind == "generator" else 2
+    reserved = _RESERVED_TOKENS.get(recipe.kind, 2)
     reserved += MAX_KNOWLEDGE_TOKENS if recipe.knowledge else 0
     if positions and recipe.max_passage_tokens > (most := positions - reserved):
         raise SkillQGError(f"max_passage_tokens: {weights} allows at most {most}")

@@ -42,6 +42,8 @@ class Recipe(Settings):
     tasks: dict[Task, Annotated[float, Field(gt=0)]] = Field(
         {"propose": 1.0, "ask": 1.0, "answer": 1.0}, min_length=1
     )
+    # Whether the model is to be used together with the answering model.
+    ensemble: bool = False
     max_passage_tokens: int = Field(512, ge=16)
     # `None` trains all the weights.
     lora: Lora | None = Lora()

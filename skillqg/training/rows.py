@@ -11,8 +11,9 @@ from skillqg.datasets.example import Example
 from skillqg.engine.batching import runs_within
 from skillqg.engine.prompts import Prompt
 from skillqg.models.folder import Kind
-from skillqg.models.layouts import MAX_SERIES_TOKENS, VERDICTS, Layout, Tokens, load_layout
+from skillqg.models.layouts import MAX_SERIES_TOKENS, Layout, Tokens, load_layout
 from skillqg.models.tokenizer import Tokenizer
+from skillqg.models.verifier import Claim, reading_of
 from skillqg.skills import Skill
 from skillqg.training.plan import Plan
 from skillqg.training.recipe import Recipe
@@ -21,9 +22,11 @@ from skillqg.training.recipe import Recipe
 class Row(TypedDict):
     context: Sequence[int]
     # A generator's decoder sequences, and the loss weight of each token but a sequence's first.
+    # A verifier's one sequence holds the places of its answer's first and last token.
     sequences: Sequence[Sequence[int]]
     weights: Sequence[float]
     # For a classifier, whether the text has, or is, a question of each skill.
+    # For a verifier, whether the pair is good.
     labels: Sequence[bool]
 
 
@@ -49,6 +52,8 @@ def row_weight(row: Row) -> float:
 def make_rows(examples: Sequence[Example], plan: Plan) -> list[Row]:
     if plan.recipe.kind == "generator":
         return _generator_rows(examples, plan)
+    if plan.recipe.kind == "verifier":
+        return list(_verifier_rows(examples, plan))
     skills = skills_by_text(examples, plan.recipe.kind)
     contexts = Tokenizer(plan.weights).encode_framed(list(skills), plan.recipe.max_passage_tokens)
     return [
@@ -65,6 +70,15 @@ def skills_by_text(examples: Sequence[Example], kind: Kind) -> dict[str, set[Ski
             text = example.passage if kind == "skill-extractor" else example.question
             skills[text].add(example.skill)
     return skills
+
+
+def _verifier_rows(examples: Sequence[Example], plan: Plan) -> Iterator[Row]:
+    tokenizer = Tokenizer(plan.weights)
+    for each in examples:
+        claim = Claim(each.passage, each.question, each.answer, each.skill)
+        if reading := reading_of(claim, tokenizer, plan.recipe.max_passage_tokens):
+            tokens, *places = reading
+            yield Row(context=tokens, sequences=[places], weights=[], labels=[each.sound])
 
 
 def _generator_rows(examples: Sequence[Example], plan: Plan) -> list[Row]:
@@ -99,8 +113,6 @@ _Lesson = tuple[Prompt, str, float]
 def _lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Iterator[_Lesson]:
     """Those of the tasks that involve an answer."""
     tasks = recipe.tasks
-    # From good pairs alone, a judge would learn to recognise their source.
-    judging = "judge" in tasks and not all(example.sound for example in examples)
     passages = layout.tokenizer.encode_around(
         [example.passage for example in examples],
         [example.answer or example.question for example in examples],
@@ -108,16 +120,14 @@ def _lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Ite
     )
     for example, passage in zip(examples, passages, strict=True):
         question, answer = example.question, example.answer
-        if "propose" in tasks and answer and example.sound:
+        if "propose" in tasks and answer:
             yield layout.propose(passage, example.skill), answer, tasks["propose"]
-        if "ask" in tasks and answer and example.sound:
+        if "ask" in tasks and answer:
             prompt = layout.ask(passage, answer, example.skill, example.knowledge)
             yield prompt, question, tasks["ask"]
-        # An unanswerable question teaches refusal, unless a judge does the refusing.
-        if "answer" in tasks and example.sound and (answer or "judge" not in tasks):
+        # An unanswerable question teaches refusal.
+        if "answer" in tasks:
             yield layout.answer(passage, question), answer, tasks["answer"]
-        if judging and answer:
-            yield layout.judge(passage, question, answer), VERDICTS[example.sound], tasks["judge"]
 
 
 def _free_lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -> Iterator[_Lesson]:
@@ -125,7 +135,7 @@ def _free_lessons(examples: Sequence[Example], layout: Layout, recipe: Recipe) -
     tasks, tokenizer = recipe.tasks, layout.tokenizer
     asked: dict[str, list[str]] = defaultdict(list)
     for example in examples:
-        if example.answer and example.sound and not tasks.keys().isdisjoint(("ask-one", "ask-all")):
+        if example.answer and not tasks.keys().isdisjoint(("ask-one", "ask-all")):
             asked[example.passage].append(example.question.rstrip("?. ") + "?")
     passages = tokenizer.encode_around(list(asked), [""] * len(asked), recipe.max_passage_tokens)
     for passage, questions in zip(passages, asked.values(), strict=True):

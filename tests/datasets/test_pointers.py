@@ -26,7 +26,7 @@ def pointers(folder):
     )
 
 
-def test_pointers_give_their_passage_and_bad_pairs_only_to_a_judge(tmp_path):
+def test_pointers_give_their_passage_and_bad_pairs_only_to_a_verifier(tmp_path):
     source = Source(format="pointers", path=str(pointers(tmp_path)))
     good = Example(PASSAGE, "Who rang the bell?", "Zoë", Skill.REMEMBER)
     bad = Example(PASSAGE, "Why did it burst?", "the bell", Skill.ANALYZE, sound=False)

@@ -19,6 +19,7 @@ from tests.conftest import BASES, STORY
 from tests.download.conftest import tree
 
 BART, DISTILBERT = BASES["bart"], BASES["distilbert"]
+DEFAULT_FAMILIES = ("bart", "distilbert", "roberta")
 UNNEEDED = dict.fromkeys(["pytorch_model.bin", "tf_model.h5", "vocab.json", "README.md"], b"x")
 STAND_IN = dict.fromkeys(["config.json", "tokenizer.json", "model.safetensors"], b"{}")
 
@@ -47,7 +48,7 @@ def machine(server, tiny_bases, monkeypatch, tmp_path):
     monkeypatch.delenv(parser.MODEL_VARIABLE, raising=False)
     (tmp_path / "cache" / "skillqg").mkdir(parents=True)
     spacy.blank("xx").to_disk(tmp_path / "cache" / "skillqg" / parser.RELEASE)
-    for family in ("bart", "distilbert"):
+    for family in DEFAULT_FAMILIES:
         offer(server, BASES[family], tree(tiny_bases[family]) | UNNEEDED)
 
 
@@ -63,7 +64,7 @@ def test_only_needed_files_are_fetched_and_nothing_is_asked_afterwards(
 ):
     server.is_mirror = is_mirror
     assert skillqg("download")[0] is None
-    needed = [(BASES[f], file) for f in ("bart", "distilbert") for file in tree(tiny_bases[f])]
+    needed = [(BASES[f], file) for f in DEFAULT_FAMILIES for file in tree(tiny_bases[f])]
     assert sorted(fetched(server)) == sorted(needed)
     server.requests.clear()
     assert skillqg("download")[0] is None

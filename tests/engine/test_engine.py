@@ -93,6 +93,37 @@ def test_samples_can_be_held_to_quotations():
     assert any(quoted[0] == 3 for quoted in quotations)
 
 
+def test_a_quotation_starts_at_no_closed_place():
+    context = (7, 8, 9, 10, 11, END)
+    sampling = Sampling(
+        top_p=1.0, min_tokens=1, quote_openers={}, closed=dict.fromkeys(range(30), (0, 1, 3))
+    )
+    found = engine("t5").generate([Prompt(context, (0,))] * 60, sampling)
+    starts = [each.tokens[0] for (each,) in found]
+    assert set(starts[:30]) <= {9, 11}
+    assert set(starts[30:]) - {9, 11}
+
+
+def test_batches_halve_when_memory_runs_out(monkeypatch):
+    tight, prompts = engine(), PROMPTS * 8
+    start, budget = tight._start, tight.max_batch_tokens
+
+    def start_if_it_fits(batch, chosen, search):
+        if len(chosen) > limit:
+            raise torch.OutOfMemoryError
+        return start(batch, chosen, search)
+
+    monkeypatch.setattr(tight, "_start", start_if_it_fits)
+    limit = len(prompts) - 1
+    assert tokens_of(tight.generate(prompts, Beams(2))) == tokens_of(
+        engine().generate(prompts, Beams(2))
+    )
+    assert tight.max_batch_tokens < budget
+    limit = 0
+    with pytest.raises(torch.OutOfMemoryError):
+        tight.generate(prompts, Beams(2))
+
+
 def test_the_seed_decides_the_samples():
     first, again, other = (engine().generate(PROMPTS, Sampling(seed=seed)) for seed in (1, 1, 2))
     assert first == again != other

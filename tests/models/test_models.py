@@ -47,8 +47,9 @@ def test_a_word_brings_its_other_forms_to_the_shortlist(tokenizer):
     assert tokenizer.encode("walk")[0] not in related
 
 
-def test_distilbert_matches_transformers(tiny_bases):
-    model = load_weights(str(tiny_bases["distilbert"]), "skill-extractor")
+@pytest.mark.parametrize("family", ["distilbert", "roberta"])
+def test_an_encoder_matches_transformers(tiny_bases, family):
+    model = load_weights(str(tiny_bases[family]), "skill-extractor")
     passages = [(101, 7, 8, 9, 102), (101, 5, 102)]
     expected = torch.cat([model(torch.tensor([each])).last_hidden_state[0] for each in passages])
     torch.testing.assert_close(encoder_network(model).run(passages), expected)
@@ -63,13 +64,13 @@ def test_peft_reads_the_bundled_adapter_as_we_do():
 
 
 def test_bundled_models_fit_their_allowance():
-    assert bundled_names() == ["default", "discourse", "paper", "question-skills", "skills"]
+    assert bundled_names() == "best default discourse paper question-skills skills verifier".split()
     assert sum(file.stat().st_size for file in BUNDLED.rglob("*")) < 48e6
 
 
 def test_a_wrong_model_is_named(tmp_path):
     with pytest.raises(
-        SkillQGError, match=r"defualt: not a bundled model \(default, discourse, paper, .*skills\)"
+        SkillQGError, match=r"defualt: not a bundled model \(best, default, .*, verifier\)"
     ):
         open_model("defualt", "generator")
     with pytest.raises(SkillQGError, match="this is a skill-extractor model"):

@@ -3,6 +3,9 @@
 import pytest
 
 from skillqg import QuestionGenerator, SkillQGError
+from skillqg.models.generator import ProposeRequest
+from skillqg.skills import Skill
+from skillqg.text.locate import as_written
 from skillqg.text.words import content_stems
 from tests.conftest import STORY
 
@@ -70,3 +73,17 @@ def test_wrong_arguments_are_explained(bundled):
         bundled.ask(STORY, " ")
     with pytest.raises(SkillQGError, match="beams: "):
         QuestionGenerator(beams=0)
+
+
+def test_a_taken_answer_is_not_proposed_again(bundled):
+    generator, request = bundled._pipeline.generator, ProposeRequest(STORY, Skill.REMEMBER)
+    taken = {as_written(each.text, STORY) for each in generator.propose([request] * 8, 0)} - {None}
+    again = generator.propose([request._replace(taken=tuple(taken))] * 8, 0)
+    assert taken
+    assert taken.isdisjoint(as_written(each.text, STORY) for each in again)
+
+
+def test_best_asks_about_the_answers_that_the_default_proposes():
+    text = "The dam burst because nobody had cleared its spillway."
+    found = QuestionGenerator("best").generate(text, "analyze", per_passage=2)
+    assert any(p.question.startswith("Why") and "cleared its spillway" in p.answer for p in found)

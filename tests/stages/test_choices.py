@@ -6,8 +6,8 @@ from skillqg.models.parser import parse
 from skillqg.records import Passage
 from skillqg.skills import Skill
 from skillqg.stages.candidate import Candidate
-from skillqg.stages.choices import add_choices
-from skillqg.stages.evidence import find_evidence
+from skillqg.stages.choices import MIN_SCORE_FOR_CHOICES, add_choices
+from skillqg.text.evidence import find_evidence
 from skillqg.text.lookalikes import lookalikes
 from skillqg.text.sentences import Span
 from tests.conftest import STORY
@@ -67,5 +67,5 @@ def test_amounts_keep_their_form(answer, pattern):
 
 def test_generated_choices_hold_the_answer_once(bundled):
     found = [each for each in bundled.generate(STORY, choices=3) if each.choices]
-    assert found
+    assert min(each.score for each in found) >= MIN_SCORE_FOR_CHOICES
     assert all(len(set(each.choices)) == 3 and each.answer in each.choices for each in found)

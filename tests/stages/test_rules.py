@@ -5,10 +5,10 @@ from skillqg.records import Passage
 from skillqg.skills import Skill
 from skillqg.stages.candidate import Candidate
 from skillqg.stages.checks import is_usable_answer, question_fault
-from skillqg.stages.evidence import find_evidence, support
-from skillqg.stages.questions import by_consensus
+from skillqg.stages.questions import by_consensus, keep_surest
 from skillqg.stages.select import select
 from skillqg.stages.skills import allot
+from skillqg.text.evidence import find_evidence
 from skillqg.text.locate import as_written
 from skillqg.text.sentences import Span
 
@@ -41,6 +41,13 @@ def test_question_faults(question, fault):
         ("Why did Mara sell it?", "analyze", None),
         ("What did Mara do after she landed?", "understand", None),
         ("What did she do?", "understand", "unclear reference"),
+        ("What did Mara give him?", "understand", None),
+        ("Who gave their name to the port?", "remember", None),
+        ("Who helped them?", "remember", "unclear reference"),
+        ("Which boat is in the passage?", "remember", "unclear reference"),
+        ("Which boats are mentioned?", "remember", "unclear reference"),
+        ("Who voted in the passage of the law?", "remember", None),
+        ("What did Mara ask of Mara?", "understand", "question repeats itself"),
         ("What happened after the rain fell?", "analyze", "answer repeats the question"),
         ("What did Mara sell?", "analyze", "question of another skill"),
         ("How did Mara feel?", "remember", "question of another skill"),
@@ -95,7 +102,6 @@ def test_evidence_is_where_question_and_answer_meet():
         find_evidence(PASSAGE, "What was sold?", "the boat").of(PASSAGE)
         == "She sold the boat there."
     )
-    assert support(PASSAGE, "Where did Tobin sail?", "Port Ellen") == 0.5
 
 
 def test_consensus_passes_over_a_lone_favourite():
@@ -107,6 +113,16 @@ def test_consensus_passes_over_a_lone_favourite():
     ]
     beams = [Text(text, -1 - rank / 10, 5, True) for rank, text in enumerate(texts)]
     assert by_consensus(beams)[0].text == "Where did Mara sail?"
+
+
+@pytest.mark.parametrize(
+    ("confidences", "kept"), [([0.1], [0.1]), ([0.5, 0.9, 0.2, 0.7, 0.6], [0.9, 0.7, 0.6])]
+)
+def test_only_the_surer_questions_go_on(confidences, kept):
+    passage = Passage("p", "d", PASSAGE)
+    asked = [Candidate(passage, Skill.REMEMBER, confidence=each) for each in confidences]
+    keep_surest(asked)
+    assert [each.confidence for each in asked if not each.dropped] == kept
 
 
 def test_attempts_reach_every_skill_and_follow_the_probabilities():

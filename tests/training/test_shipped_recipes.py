@@ -89,7 +89,7 @@ def recipes_in(path, data_dir):
 
 def shrunk(recipe, tiny_bases):
     generator = "t5" if "t5" in str(recipe.base) else "bart"
-    family = generator if recipe.kind == "generator" else "distilbert"
+    family = {"generator": generator, "verifier": "roberta"}.get(recipe.kind, "distilbert")
     changes = {"base": str(tiny_bases[family]), "start_from": None}
     if recipe.lora:
         changes["lora"] = recipe.lora.model_copy(update={"first_encoder_layer": 0})

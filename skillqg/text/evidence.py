@@ -2,11 +2,11 @@
 
 from skillqg.text.locate import find_phrase, relevance
 from skillqg.text.sentences import Span, sentence_spans
-from skillqg.text.words import content_stems, coverage, topic_stems
 
 _MOST_SENTENCES = 3
 # A further sentence must add this much relevance to be part of the evidence.
 _SENTENCE_COST = 0.15
+_LEAD_IN_CHARACTERS = 300
 
 
 def find_evidence(passage: str, question: str, answer: str) -> Span:
@@ -33,8 +33,11 @@ def find_evidence(passage: str, question: str, answer: str) -> Span:
     return spans[scores.index(max(scores))]
 
 
-def support(evidence: str, question: str, answer: str) -> float:
-    """How much of the question stands in the answer's own sentence, from 0 to 1."""
-    sentences = [content_stems(span.of(evidence)) for span in sentence_spans(evidence)]
-    own = max(sentences, key=lambda sentence: coverage(content_stems(answer), sentence))
-    return coverage(topic_stems(question), own)
+def with_lead_in(passage: str, evidence: Span) -> Span:
+    """With the sentences before it, which say whom its pronouns and speeches belong to."""
+    start = evidence.start
+    for sentence in reversed(sentence_spans(passage[:start])):
+        start = sentence.start
+        if evidence.end - start >= _LEAD_IN_CHARACTERS:
+            break
+    return Span(start, evidence.end)
