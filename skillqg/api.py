@@ -46,8 +46,8 @@ class QuestionGenerator:
         device: str = "auto",
         precision: str = "auto",
     ) -> None:
-        named = {"model": model, "skill_model": skill_model, "answer_model": answer_model}
-        models = {role: str(name) for role, name in (named | {"verifier": verifier}).items()}
+        named = zip(defaults.MODEL_ROLES, (model, skill_model, answer_model, verifier), strict=True)
+        models = {role: str(name) for role, name in named}
         settings = {"beams": beams, "seed": seed, "device": device, "precision": precision}
         self._pipeline = Pipeline(ModelOptions.checked(models | settings))
         self.tally = Tally()

@@ -31,7 +31,7 @@ from skillqg.tally import Tally
 Result = TypeVar("Result")
 
 _CHARACTERS_PER_TOKEN = 4
-# What one sequence's beams decode. A kept question takes about four such attempts.
+# What one sequence's beams decode. A kept question takes about four such sequences.
 _SEQUENCE_TOKENS = 40
 _QUESTION_TOKENS = 4 * _SEQUENCE_TOKENS
 _TRIES = 3

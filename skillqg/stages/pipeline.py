@@ -25,6 +25,8 @@ __all__ = ["Order", "Pipeline", "combined"]
 # A passage that is still short of questions gets another round of attempts.
 _ROUNDS = 3
 _ATTEMPTS_PER_QUESTION = 2
+# So that a passage's only question is also the best of several.
+_FEWEST_FIRST_ATTEMPTS = 6
 
 
 class Pipeline(Toolkit):
@@ -134,6 +136,8 @@ def combined(outcomes: Iterable[tuple[list[Question], Tally]]) -> tuple[list[Que
 def _attempts(order: Order, mix: SkillMix, tried: Sequence[Candidate]) -> list[Candidate]:
     chosen, _ = select(alive(tried), order.options.per_passage)
     attempts = (order.options.per_passage - len(chosen)) * _ATTEMPTS_PER_QUESTION
+    if not tried:
+        attempts = max(attempts, _FEWEST_FIRST_ATTEMPTS)
     return [
         Candidate(order.passage, skill, taken=order.avoid + taken_answers(skill, tried))
         for skill in allot(mix, attempts)

@@ -21,9 +21,8 @@ def round_trip(generator: Generator, candidates: Sequence[Candidate]) -> None:
     for each, (reply,) in zip(candidates, generator.answer(requests, beams=1), strict=True):
         passage = each.passage.text
         quoted = as_written(reply.text, passage) or ""
-        if is_usable_answer(quoted) and not question_fault(
-            each.question, quoted, each.skill, passage
-        ):
+        fault = question_fault(each.question, quoted, each.skill, passage)
+        if is_usable_answer(quoted) and not fault:
             each.answer = quoted
         elif overlap_f1(content_stems(each.answer), content_stems(reply.text)) < _AGREES:
             each.dropped = "round-trip answer differs"
