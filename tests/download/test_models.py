@@ -18,7 +18,7 @@ from skillqg.models.pretrained import load_config, load_tokenizer, load_weights
 from tests.conftest import BASES, STORY
 from tests.download.conftest import tree
 
-BART, DISTILBERT = BASES["bart"], BASES["distilbert"]
+BART = BASES["bart"]
 DEFAULT_FAMILIES = ("bart", "distilbert", "roberta")
 UNNEEDED = dict.fromkeys(["pytorch_model.bin", "tf_model.h5", "vocab.json", "README.md"], b"x")
 STAND_IN = dict.fromkeys(["config.json", "tokenizer.json", "model.safetensors"], b"{}")
@@ -156,7 +156,7 @@ def test_a_model_brings_its_base_and_its_source_of_knowledge(server, skillqg, tm
     assert (
         skillqg("download", "--model=sampled", "--model=matched", "--model=owner/plain")[0] is None
     )
-    assert {name for name, _ in fetched(server)} == others | {BART, DISTILBERT}
+    assert {name for name, _ in fetched(server)} == others | {BASES[f] for f in DEFAULT_FAMILIES}
 
 
 def test_all_covers_every_model_that_a_command_loads_by_default(server, skillqg):
