@@ -24,7 +24,6 @@ from skillqg.engine.prompts import Prompt
 
 _PASSAGE, _ANSWER, _QUESTION, _ANSWERS = 256, 12, 14, 8
 _SEARCH = Beams(4, max_tokens=_QUESTION, min_tokens=_QUESTION)
-_PARITY_PROMPTS = 16
 
 
 def _bart(width: int, layers: int, **settings: float) -> Model:
@@ -82,7 +81,7 @@ def main() -> None:
     passages = parser.parse_args().passages
 
     # Larger weights than training starts from, so that the output depends on the input.
-    small, prompts = _bart(128, 2, init_std=0.2).to(device), _encode_once(2, 0)[:_PARITY_PROMPTS]
+    small, prompts = _bart(128, 2, init_std=0.2).to(device), _encode_once(2, 0)
     found = _ours(Engine(copy.deepcopy(small), Precision.FP32, device), prompts)
     if found != _theirs(small, len(prompts), prompts):
         sys.exit("in fp32, the engine's tokens differ from those of transformers")

@@ -11,7 +11,14 @@ from skillqg.knowledge.elicitor import Elicitor
 from skillqg.knowledge.pieces import KnowledgeSource
 from skillqg.models.continuer import Continuer
 from skillqg.models.embedder import Embedder
-from skillqg.models.folder import KnowledgeSettings, ModelFolder, Task, open_model, pinned_name
+from skillqg.models.folder import (
+    Kind,
+    KnowledgeSettings,
+    ModelFolder,
+    Task,
+    open_model,
+    pinned_name,
+)
 from skillqg.models.generator import Generator
 from skillqg.models.skill_extractor import SkillExtractor
 from skillqg.models.verifier import Verifier
@@ -64,24 +71,20 @@ class Toolkit:
     @property
     def askers(self) -> list[Generator]:
         """The generator and, in an ensemble, its partner."""
-        partner = self.able_to("propose") if self.generator.folder.info.ensemble else None
-        return [self.generator, partner] if partner else [self.generator]
+        if self.generator.folder.info.ensemble:
+            return [self.generator, self.able_to("propose")]
+        return [self.generator]
+
+    def _model(self, name: str, kind: Kind, load: Callable[..., Loaded]) -> Loaded:
+        return self._once(kind, lambda: load(open_model(name, kind), self.precision, self.device))
 
     @property
     def extractor(self) -> SkillExtractor:
-        def load() -> SkillExtractor:
-            folder = open_model(self.options.skill_model, "skill-extractor")
-            return SkillExtractor(folder, self.precision, self.device)
-
-        return self._once("extractor", load)
+        return self._model(self.options.skill_model, "skill-extractor", SkillExtractor)
 
     @property
     def verifier(self) -> Verifier:
-        def load() -> Verifier:
-            folder = open_model(self.options.verifier, "verifier")
-            return Verifier(folder, self.precision, self.device)
-
-        return self._once("verifier", load)
+        return self._model(self.options.verifier, "verifier", Verifier)
 
     def knowledge(self, settings: KnowledgeSettings) -> KnowledgeSource:
         def load() -> KnowledgeSource:
