@@ -1,4 +1,4 @@
-"""What a person sees: questions, progress and the closing summary."""
+"""What a person sees: questions, tables, progress and the closing summary."""
 
 import re
 import shutil
@@ -9,10 +9,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from rich import progress
+from rich import box, progress, table
 from rich.console import Console
 
 from skillqg.records import Question
+from skillqg.reports import Table
 from skillqg.tally import Tally
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -74,6 +75,23 @@ def question_lines(questions: Iterable[Question]) -> Iterator[str]:
         for letter, option in zip("ABCDEF", question.choices or (), strict=False):
             yield wrapped("", f"{letter}. {option}")
         yield wrapped("", f"-> {question.answer}") + "\n"
+
+
+def print_tables(tables: Iterable[Table], legend: str) -> None:
+    """A title takes the place of an empty first heading, and otherwise has a line of its own."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 1000
+    for title, (first, *others), rows in tables:
+        if first:
+            console.print(printable(title), style="bold")
+        # A narrow terminal wraps a figure; cutting it short would hide digits.
+        columns = (table.Column(name, overflow="fold") for name in (first or title, *others))
+        grid = table.Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for row in rows:
+            grid.add_row(*map(printable, row))
+        console.print(grid, "")
+    console.print(legend)
 
 
 def _counts(counter: Counter[str]) -> str:

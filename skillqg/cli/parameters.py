@@ -42,6 +42,8 @@ Beams = Annotated[
 Seed = Annotated[int, Option(help="Another seed draws other samples.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 Precision = Annotated[str, Option(help="auto, int8, bf16 or fp32.")]
+Host = Annotated[str, Option(help="Any but a loopback address needs a key in SKILLQG_API_KEY.")]
+Port = Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")]
 Address = Annotated[
     str | None, Option(help="A Ray head's HOST:PORT, or auto. Default: a private Ray.")
 ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from skillqg.cli.parameters import Overwrite, listed
+from skillqg.cli.parameters import Host, Overwrite, Port, listed
 from skillqg.errors import SkillQGError, require_package
 
 if TYPE_CHECKING:
@@ -35,13 +35,11 @@ def review(
         Path | None, Option("--output", "-o", help="A .json file for the report. Implies --report.")
     ] = None,
     overwrite: Overwrite = False,
-    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8001,
-    host: Annotated[
-        str, Option(help="Any but a loopback address needs a key in SKILLQG_API_KEY.")
-    ] = "127.0.0.1",
+    port: Port = 8001,
+    host: Host = "127.0.0.1",
 ) -> None:
     """Have people judge questions blind, in a browser. The same command reopens the study."""
-    for package in ("fastapi", "uvicorn", "krippendorff"):
+    for package in ("fastapi", "uvicorn"):
         require_package(package, extra="serve")
     from skillqg.review.study import Request
     from skillqg.review.tasks import Task
@@ -84,11 +82,7 @@ def _serve(db: Path, request: "Request", host: str, port: int) -> None:
 
 
 def _report(db: Path, request: "Request", output: Path | None, overwrite: bool) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    from skillqg.cli.display import printable
+    from skillqg.cli.display import print_tables
     from skillqg.export.output import WholeFile
     from skillqg.review.report import make_report
     from skillqg.review.study import open_study
@@ -102,14 +96,4 @@ def _report(db: Path, request: "Request", output: Path | None, overwrite: bool) 
     if file:
         with file.draft() as draft:
             draft.write_text(report.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 1000
-    for title, header, rows in report_tables(report):
-        columns = (Column(name, overflow="fold") for name in header)
-        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for row in rows:
-            table.add_row(*map(printable, row))
-        console.print(printable(title), style="bold")
-        console.print(table, "")
-    console.print(LEGEND)
+    print_tables(report_tables(report), LEGEND)

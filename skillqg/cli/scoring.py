@@ -4,15 +4,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-
 from skillqg.batch.placement import Where
-from skillqg.cli.display import printable, progress_bar
+from skillqg.cli.display import print_tables, progress_bar
 from skillqg.engine.hardware import choose_device
 from skillqg.engine.memory import keep_freed_memory
-from skillqg.errors import SkillQGError
 from skillqg.evaluation.catalogue import choose_metrics
 from skillqg.evaluation.predictions import job_for, predict, predictions_in, requests_for
 from skillqg.evaluation.references import References
@@ -20,28 +15,12 @@ from skillqg.evaluation.report import Report, make_report
 from skillqg.evaluation.saving import ReportFiles
 from skillqg.evaluation.tables import LEGEND, metric_table, question_word_tables
 from skillqg.options import ModelOptions
+from skillqg.reports import system_names
 
 
 def print_report(report: Report) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 1000
-    for each in (*(metric_table(report, m) for m in report.metrics), *question_word_tables(report)):
-        # A narrow terminal wraps a figure; cutting it short would hide digits.
-        columns = (Column(name, overflow="fold") for name in (each.title, *each.header[1:]))
-        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for row in each.rows:
-            table.add_row(*map(printable, row))
-        console.print(table, "")
-    console.print(LEGEND)
-
-
-def _names(given: Sequence[str]) -> list[str]:
-    """Short names where they differ, and otherwise the systems as they were given."""
-    for names in ([Path(each).stem for each in given], list(given)):
-        if len(set(names)) == len(names):
-            return names
-    raise SkillQGError("a model or predictions file is named twice")
+    scores = [metric_table(report, metric) for metric in report.metrics]
+    print_tables([*scores, *question_word_tables(report)], LEGEND)
 
 
 def run_evaluate(
@@ -54,7 +33,7 @@ def run_evaluate(
     reports: ReportFiles | None,
 ) -> None:
     keep_freed_memory()
-    task, names = references.task, _names([*models, *map(str, files)])
+    task, names = references.task, system_names([*models, *map(str, files)])
     metrics = choose_metrics(task, metric_names, choose_device(shared.device))
     given = [references.read(file) for file in files]
     options = [shared.model_copy(update={"model": model}) for model in models]

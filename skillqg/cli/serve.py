@@ -14,7 +14,9 @@ from skillqg.cli.parameters import (
     AnswerModel,
     Beams,
     Device,
+    Host,
     Model,
+    Port,
     Precision,
     Seed,
     SkillModel,
@@ -24,10 +26,8 @@ from skillqg.errors import require_package
 
 
 def serve(
-    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    host: Annotated[
-        str, Option(help="Any but a loopback address needs a key in SKILLQG_API_KEY.")
-    ] = "127.0.0.1",
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
     model: Model = defaults.MODEL,
     skill_model: SkillModel = defaults.SKILL_MODEL,
     answer_model: AnswerModel = defaults.MODEL,

@@ -1,22 +1,16 @@
 """A report as tables of text, which the terminal and the web page both show."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from skillqg.evaluation.bootstrap import Difference, Estimate
 from skillqg.evaluation.catalogue import SKILL_ACCURACY
 from skillqg.evaluation.report import Report
+from skillqg.reports import Table
 
 LEGEND = (
     "Brackets hold 95% intervals, from resampling passages. * marks a difference with p < 0.05."
 )
 _SIGNIFICANT = 0.05
-
-
-class Table(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
 
 
 def _figure(estimate: Estimate) -> str:
@@ -39,16 +33,10 @@ def metric_table(report: Report, metric: str) -> Table:
 
 def question_word_tables(report: Report) -> Iterator[Table]:
     """One table, or none where the predictions are not questions."""
-    found = list({word: 0 for system in report.systems for word in system.question_words})
-    rows = [
-        [
-            s.name,
-            *(
-                f"{n:,}"
-                for n in (s.predictions, s.scored, *(s.question_words.get(w, 0) for w in found))
-            ),
-        ]
-        for s in report.systems
-    ]
+    found = list(dict.fromkeys(word for each in report.systems for word in each.question_words))
+    rows = []
+    for each in report.systems:
+        counts = [each.predictions, each.scored, *(each.question_words.get(w, 0) for w in found)]
+        rows.append([each.name, *(f"{count:,}" for count in counts)])
     if found:
         yield Table("Questions", ["", "all", "scored", *found], rows)

@@ -6,8 +6,6 @@ from itertools import combinations
 from math import comb, sqrt
 from statistics import NormalDist, fmean
 
-import krippendorff
-import numpy as np
 from pydantic import BaseModel
 
 # One thing that was labelled: each rater's label for it.
@@ -70,13 +68,19 @@ def cohen_kappa(labels: Sequence[tuple[Hashable, Hashable]]) -> float | None:
     return (agreed - chance) / possible if possible else None
 
 
+def _unlike_pairs(labels: Sequence[Hashable]) -> float:
+    """Ordered pairs that differ, weighted so that each label counts once among all pairs."""
+    alike = sum(count**2 for count in Counter(labels).values())
+    return (len(labels) ** 2 - alike) / (len(labels) - 1)
+
+
 def krippendorff_alpha(units: Sequence[Unit]) -> float | None:
-    counts = [Counter(unit.values()) for unit in units if len(unit) > 1]
-    labels = list(dict.fromkeys(label for unit in counts for label in unit))
-    if len(labels) < 2:
+    """One minus the ratio of the disagreement within units to that among all their labels."""
+    shared = [list(unit.values()) for unit in units if len(unit) > 1]
+    pooled = [label for labels in shared for label in labels]
+    if len(set(pooled)) < 2:
         return None
-    table = np.array([[unit[label] for label in labels] for unit in counts])
-    return float(krippendorff.alpha(value_counts=table, level_of_measurement="nominal"))
+    return 1 - sum(map(_unlike_pairs, shared)) / _unlike_pairs(pooled)
 
 
 def agreement(units: Sequence[Unit]) -> Agreement:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
 from typing import NamedTuple
 
 from skillqg.corpus.files import InputFile, find_files
@@ -10,6 +9,7 @@ from skillqg.corpus.rows import PASSAGE_COLUMNS, TableRow
 from skillqg.corpus.tables import TABLE_SUFFIXES, read_table
 from skillqg.errors import SkillQGError
 from skillqg.records import stable_id
+from skillqg.reports import system_names
 from skillqg.skills import Skill, parse_skill
 from skillqg.tally import Tally
 from skillqg.text.sentences import Span
@@ -61,13 +61,11 @@ class System(NamedTuple):
 
 
 def find_systems(inputs: Sequence[str]) -> list[System]:
-    """Named briefly where that tells them apart, and otherwise as they were given."""
-    files = [find_files([each], Tally(), TABLE_SUFFIXES) for each in inputs]
-    given = [_encodable(each) for each in inputs]
-    for names in ([PurePath(each).stem or each for each in given], given):
-        if len(set(names)) == len(names):
-            return [System(*each) for each in zip(names, files, strict=True)]
-    raise SkillQGError("an input is named twice; each stands for one system")
+    names = system_names([_encodable(each) for each in inputs])
+    return [
+        System(name, find_files([given], Tally(), TABLE_SUFFIXES))
+        for name, given in zip(names, inputs, strict=True)
+    ]
 
 
 def _output(row: TableRow, with_skills: bool) -> Output:

@@ -1,8 +1,9 @@
 """A report as tables of text, which the terminal and the page both show."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from skillqg.reports import Table
 from skillqg.review.report import Report
 from skillqg.review.statistics import Share
 from skillqg.review.tasks import FORMS, GRADE_OF, NO_SKILL, Grade, Task
@@ -13,12 +14,6 @@ LEGEND = (
     " between its raters' answers. Agreement is from the raters' own answers, before settling."
 )
 _NOTHING = "–"
-
-
-class Table(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
 
 
 def _interval(share: Share | None) -> str:

@@ -33,6 +33,13 @@ def test_three_raters_with_gaps_worked_by_hand():
     assert found.kappa == approx(1 / 3)
 
 
+def test_alpha_of_krippendorffs_worked_example():
+    # "Computing Krippendorff's Alpha-Reliability" (2011): four observers, twelve units, gaps.
+    observers = dict(a="123321412...", b="1233224125.3", c=".3332342251.", d="12332441251.")
+    units = [{who: row[n] for who, row in observers.items() if row[n] != "."} for n in range(12)]
+    assert krippendorff_alpha(units) == approx(0.743, abs=5e-4)
+
+
 @pytest.mark.parametrize("units", [[], [dict(p="a"), dict(q="b")], [dict(p="a", q="a")] * 3])
 def test_agreement_that_is_undefined_is_none(units):
     found = agreement(units)
