@@ -20,6 +20,7 @@ STANDARD_INPUT = "-"
 # Names in a run's folder that hold no records.
 MANIFEST_FILE, REJECTS_FOLDER = "_manifest.json", "_rejects"
 _WILDCARD = re.compile(r"[*?[]")
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?P<array>\[\s*)?\{\s*"')
 
 
 class InputFile(NamedTuple):
@@ -96,8 +97,10 @@ def _piped(suffixes: Sequence[str]) -> InputFile:
     content = sys.stdin.buffer.read(MAX_DECODED_BYTES + 1)
     if len(content) > MAX_DECODED_BYTES:
         raise SkillQGError("standard input: larger than 1 GiB; save it as a file")
-    is_json = re.match(rb'(?:\xef\xbb\xbf)?\s*\{\s*"', content)
-    suffix = ".jsonl" if is_json else ".txt" if ".txt" in suffixes else ".csv"
+    if start := _JSON_START.match(content):
+        suffix = ".json" if start["array"] else ".jsonl"
+    else:
+        suffix = ".txt" if ".txt" in suffixes else ".csv"
     return InputFile(Upload("standard input", f"stdin{suffix}", content), "stdin", len(content))
 
 

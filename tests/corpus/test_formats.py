@@ -218,6 +218,12 @@ def test_standard_input_patterns_and_data_sets(tmp_path, monkeypatch):
     ]
 
 
+def test_a_piped_json_array_is_a_table(monkeypatch):
+    piped = json.dumps([{"text": FIRST}, {"text": SECOND}], indent=2).encode()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped)))
+    assert [each.text for each in read_documents(["-"], Tally())] == [FIRST, SECOND]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "problem"),
     [

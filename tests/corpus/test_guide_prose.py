@@ -2,6 +2,7 @@
 
 import docx
 import pytest
+from docx.oxml.ns import qn
 
 from skillqg.corpus.prose import Block, is_sentence, sentences_only
 from tests.corpus.test_formats import FIRST, SECOND, saved
@@ -80,6 +81,19 @@ def test_a_bold_first_line_in_word_is_a_heading(tmp_path):
     assert sections_of(tmp_path / "a.docx", saved(document)) == [
         ("The dam", [FIRST, "Refunds are slow."])
     ]
+
+
+@pytest.mark.parametrize("off", ["0", "false", "off"])
+def test_word_text_may_say_that_it_is_neither_hidden_nor_bold(tmp_path, off):
+    document = docx.Document()
+    texts = [FIRST, "Let the water out through the lower gate"]
+    for text in texts:
+        font = document.add_paragraph().add_run(text).font
+        font.hidden = font.bold = False
+        for switch in font.element.rPr:
+            switch.set(qn("w:val"), off)
+    document.add_paragraph().add_run("Nobody is meant to see this.").font.hidden = True
+    assert sections_of(tmp_path / "a.docx", saved(document)) == [(None, texts)]
 
 
 def test_markdown_keeps_a_checklist_under_its_bold_heading(tmp_path):

@@ -15,7 +15,9 @@ _HEADING_STYLE = re.compile(r"heading (\d)|title")
 _LEFT_OUT_STYLE = re.compile(r"toc|caption|code|preformatted|bibliography|index|table of|footnote")
 _MARKS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
 _TEXT, _BOX, _CELL = qn("w:t"), qn("w:txbxContent"), qn("w:tc")
-_RUNS = ".//w:r[not(ancestor::w:txbxContent or ancestor::w:moveFrom or w:rPr/w:vanish)]"
+# A run may also name a property in order to switch it off.
+_IS_ON = "[not(@w:val='0' or @w:val='false' or @w:val='off')]"
+_RUNS = f".//w:r[not(ancestor::w:txbxContent or ancestor::w:moveFrom or w:rPr/w:vanish{_IS_ON})]"
 _LONGEST_BOLD_HEADING = 80
 # "If you apply by …" heads a column, and its cells finish the sentence.
 _COLUMN_HEAD = re.compile(r"(?:\S+\s){0,8}\S*(?:…|\.\.\.)")
@@ -28,10 +30,8 @@ def docx_blocks(file: Readable) -> Iterator[Block]:
 def _blocks(document: Any) -> Iterator[Block]:
     styles = {style.style_id: (style.name or "").lower() for style in document.styles}
     for paragraph in document.element.body.iter(qn("w:p")):
-        within, style = (
-            {each.tag for each in paragraph.iterancestors()},
-            styles.get(paragraph.style, ""),
-        )
+        within = {each.tag for each in paragraph.iterancestors()}
+        style = styles.get(paragraph.style, "")
         runs = paragraph.xpath(_RUNS)
         written = "".join(map(_text_of, runs)).strip()
         if not written or _BOX in within or _LEFT_OUT_STYLE.search(style):
@@ -60,7 +60,7 @@ def _is_prose_in_cell(paragraph: Any, text: str) -> bool:
 
 
 def _is_bold(run: Any) -> bool:
-    return not _text_of(run).strip() or bool(run.xpath("w:rPr/w:b[not(@w:val='0')]"))
+    return not _text_of(run).strip() or bool(run.xpath(f"w:rPr/w:b{_IS_ON}"))
 
 
 def _one_line(text: str) -> str:

@@ -16,14 +16,31 @@ _TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
 
 def json_lines_rows(file: Readable, key_column: Names) -> PlacedRows:
     with opened(file) as stream:
+        at_start = True
         lines = iter(partial(stream.readline, MAX_MARKUP_BYTES), b"")
         for number, line in enumerate(lines, 1):
             if len(line) == MAX_MARKUP_BYTES:
                 raise SkillQGError(f"{file}, line {number}: longer than {len(line) >> 20} MiB")
             if number == 1 and line.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise SkillQGError(f"{file}: this is UTF-16; save the file as UTF-8")
-            if line.removeprefix(b"\xef\xbb\xbf").strip():
-                yield f"line {number}", _parse_line(line)
+            if not (content := line.removeprefix(b"\xef\xbb\xbf").strip()):
+                continue
+            if at_start and content.startswith(b"[") and _is_one_value(file):
+                raise SkillQGError(
+                    f"{file}: holds one JSON array, not an object on each line; "
+                    "end its name in .json"
+                )
+            at_start = False
+            yield f"line {number}", _parse_line(line)
+
+
+def _is_one_value(file: Readable) -> bool:
+    with opened(file) as stream:
+        try:
+            json.loads(stream.read(MAX_MARKUP_BYTES))
+        except (ValueError, RecursionError):
+            return False
+    return True
 
 
 def _parse_line(line: bytes) -> Row | str:
