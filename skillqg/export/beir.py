@@ -8,7 +8,8 @@ from operator import attrgetter
 from pathlib import Path
 
 from skillqg.export.jsonl import write_jsonl
-from skillqg.export.selection import Occurrences, Selection
+from skillqg.export.occurrences import Occurrences
+from skillqg.export.selection import Selection
 from skillqg.records import Question, Row
 
 

@@ -14,13 +14,14 @@ from skillqg.corpus.rows import PASSAGE_COLUMNS, TableRow, find_column
 from skillqg.corpus.tables import TABLE_SUFFIXES, read_table
 from skillqg.errors import SkillQGError
 from skillqg.export.csv import without_guards
-from skillqg.export.selection import Occurrences, cuts_a_word
+from skillqg.export.occurrences import Occurrences
 from skillqg.export.sheet import CHOICE_COLUMNS, TEACHING_COLUMNS
 from skillqg.records import Question, Row, stable_id
 from skillqg.skills import parse_skill, skill_of_unlabelled
 from skillqg.storage.locations import Location, file_at, locate
 from skillqg.tally import Tally
 from skillqg.text.evidence import find_evidence
+from skillqg.text.locate import cuts_a_word
 from skillqg.text.sentences import Span
 
 SHARD_SUFFIX = ".parquet"

@@ -1,8 +1,6 @@
 """The questions to export, as every format receives them."""
 
 import math
-import re
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,10 +11,6 @@ from pathlib import Path
 from skillqg.export.splits import Splitter
 from skillqg.records import Question, Row
 from skillqg.spool import Spool
-from skillqg.text.sentences import Span
-
-# Between two letters or digits, or at the point or comma of a number.
-_INSIDE_A_WORD = re.compile(r"(?<=[^\W_])(?=[^\W_])|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
 
 
 @dataclass(frozen=True)
@@ -50,25 +44,3 @@ Writer = Callable[[Path, Selection], None]
 def record_row(question: Question) -> Row:
     """A question from `ask` has no score."""
     return question.to_row() | ({"score": None} if math.isnan(question.score) else {})
-
-
-def cuts_a_word(text: str, span: Span) -> bool:
-    return any(_INSIDE_A_WORD.match(text, edge) for edge in span)
-
-
-class Occurrences:
-    """Counts keys in a temporary database, since a run has too many to hold in memory."""
-
-    def __init__(self) -> None:
-        self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE seen (key TEXT PRIMARY KEY, count) WITHOUT ROWID")
-
-    def add(self, key: str) -> int:
-        """How often `key` has now been added."""
-        if self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", [key]).rowcount:
-            return 1
-        self._database.execute("UPDATE seen SET count = count + 1 WHERE key = ?", [key])
-        return self._database.execute("SELECT count FROM seen WHERE key = ?", [key]).fetchone()[0]
-
-    def close(self) -> None:
-        self._database.close()

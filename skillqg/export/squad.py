@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillqg.errors import SkillQGError
-from skillqg.export.selection import Selection, cuts_a_word
+from skillqg.export.selection import Selection
 from skillqg.records import Question, Row
-from skillqg.text.locate import as_written
+from skillqg.text.locate import as_written, cuts_a_word
 from skillqg.text.sentences import Span
 
 _NOT_A_SPAN = "the answer is not a span of the passage"

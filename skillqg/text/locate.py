@@ -1,18 +1,25 @@
 """Finding the place in a passage that a question or an answer speaks of."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from skillqg.text.sentences import Span
-from skillqg.text.words import WORD, content_stems, words
+from skillqg.text.words import WORD, content_stems
 
 _PUNCTUATION = " .,;:!?\"'_"
+# Between two letters or digits, or at the point or comma of a number.
+_INSIDE_A_WORD = re.compile(r"(?<=[^\W_])(?=[^\W_])|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
+
+
+def cuts_a_word(text: str, span: Span) -> bool:
+    return any(_INSIDE_A_WORD.match(text, edge) for edge in span)
 
 
 def find_phrase(text: str, phrase: str) -> list[Span]:
     """Every place where the words of `phrase` occur in order, whatever the case and spacing."""
-    wanted = words(phrase)
+    wanted = [word.lower() for word in WORD.findall(phrase)]
     found = list(WORD.finditer(text))
     lowered = [match[0].lower() for match in found]
     return [

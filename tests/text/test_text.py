@@ -82,6 +82,8 @@ def test_a_phrase_is_found_across_a_line_break_but_not_inside_a_word():
     text = "An airport. Mara sailed to Port\nEllen."
     assert [span.of(text) for span in find_phrase(text, "port ellen")] == ["Port\nEllen"]
     assert [span.of(text) for span in find_phrase(text, "port")] == ["Port"]
+    # In lower case, this capital becomes two characters.
+    assert find_phrase("She left İzmir.", "İzmir") == [(9, 14)]
 
 
 @pytest.mark.parametrize(
