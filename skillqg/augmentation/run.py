@@ -18,7 +18,7 @@ from skillqg.batch.jobs import GenerateJob, OvergenerateJob
 from skillqg.batch.placement import run_job
 from skillqg.corpus.documents import Document, read_documents
 from skillqg.corpus.passages import cut_passages
-from skillqg.datasets.example import Example
+from skillqg.datasets.example import Example, passages_of
 from skillqg.datasets.rows import read_rows
 from skillqg.datasets.sources import Source
 from skillqg.errors import SkillQGError
@@ -131,7 +131,7 @@ class Augmentation:
     def _documents(self) -> list[Document]:
         experiment, data_dir = self._experiment, self._setup.data_dir
         if not experiment.unlabelled:
-            texts = {example.passage: 0 for example in experiment.labelled.read(data_dir)}
+            texts = passages_of(experiment.labelled.read(data_dir))
             return [Document(stable_id(text), text) for text in texts]
         tally = Tally()
         documents = list(read_documents([data_dir / each for each in experiment.unlabelled], tally))

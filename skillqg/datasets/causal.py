@@ -1,7 +1,6 @@
 """Why-questions made by rule, from a treebank or from plain text, as training examples."""
 
 from collections.abc import Collection, Iterator
-from itertools import islice
 from pathlib import Path
 
 from skillqg import defaults
@@ -15,6 +14,7 @@ from skillqg.errors import SkillQGError
 from skillqg.models.folder import open_model
 from skillqg.models.tokenizer import Tokenizer
 from skillqg.records import Passage
+from skillqg.spool import batched
 from skillqg.tally import Tally
 
 _PARSED_AT_ONCE = 64
@@ -38,6 +38,6 @@ def read_why(
         sorted(set(documents))[without_every - 1 :: without_every] if without_every else ()
     )
     kept = (item for item, name in zip(items, documents, strict=True) if name not in held_out)
-    while batch := list(islice(kept, _PARSED_AT_ONCE)):
+    for batch in batched(kept, _PARSED_AT_ONCE):
         for each in why_questions(batch)[0]:
             yield Example(each.passage, each.question, each.answer, each.skill)

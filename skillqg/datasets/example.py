@@ -1,5 +1,6 @@
 """One labelled question."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from skillqg.skills import Skill
@@ -16,3 +17,8 @@ class Example(NamedTuple):
     knowledge: str = ""
     # False for a bad pair, which teaches only a verifier.
     sound: bool = True
+
+
+def passages_of(examples: Iterable[Example]) -> list[str]:
+    """Each once, in order."""
+    return list(dict.fromkeys(example.passage for example in examples))

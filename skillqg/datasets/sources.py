@@ -11,7 +11,7 @@ from skillqg.corpus.huggingface import DataSet
 from skillqg.corpus.tables import read_column, read_table
 from skillqg.datasets.corruption import corrupted
 from skillqg.datasets.eli5 import read_eli5
-from skillqg.datasets.example import Example
+from skillqg.datasets.example import Example, passages_of
 from skillqg.datasets.fairytaleqa import read_fairytaleqa
 from skillqg.datasets.pointers import read_pointers
 from skillqg.datasets.rows import Columns, examples_of, read_rows
@@ -50,15 +50,14 @@ class Source(Settings):
 
     @classmethod
     def at(cls, path: Path, split: str) -> Self:
-        """A source whose format is told by its path."""
-        if (path / "data-by-train-split").is_dir():
-            kind = "fairytaleqa"
-        elif path.is_dir():
-            kind = "huggingface"
-        else:
-            kind = "squad" if path.suffix.lower() == ".json" else "rows"
+        """A source whose format is told by what is at the path."""
         if not path.exists():
             raise SkillQGError(f"{path}: no such file or folder")
+        if path.is_dir():
+            kind = "fairytaleqa" if (path / "data-by-train-split").is_dir() else "huggingface"
+        else:
+            is_squad = path.suffix.lower() == ".json" and b'"qas"' in path.read_bytes()
+            kind = "squad" if is_squad else "rows"
         return cls.checked({"format": kind, "path": str(path), "split": split})
 
     @property
@@ -78,8 +77,7 @@ class Source(Settings):
                 tuple(words(passage))
                 for passage in read_column(data_dir / self.exclude.path, self.exclude.column)
             }
-            passages = {example.passage for example in examples}
-            allowed = {passage for passage in passages if tuple(words(passage)) not in banned}
+            allowed = {each for each in passages_of(examples) if tuple(words(each)) not in banned}
             examples = [example for example in examples if example.passage in allowed]
         if not examples:
             raise SkillQGError(f"{self.path}: holds no examples")

@@ -22,5 +22,5 @@ def read_squad(file: Path) -> Iterator[Example]:
                         yield Example(
                             paragraph["context"], question, wrong["text"], skill, sound=False
                         )
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise SkillQGError(f"{file}: not a SQuAD file ({type(error).__name__}: {error})") from None

@@ -17,6 +17,7 @@ from skillqg.models.layouts import MAX_FIELD_TOKENS
 from skillqg.models.pretrained import load_weights
 from skillqg.models.skill_extractor import SkillExtractor
 from skillqg.models.tokenizer import Tokenizer
+from skillqg.spool import batched
 
 _PASSAGES_AT_ONCE = 64
 
@@ -31,10 +32,10 @@ def _scored(
     by_passage = defaultdict(list)
     for item in items:
         by_passage[item.passage].append(item)
-    groups, scores = list(by_passage.values()), {}
+    scores = {}
     # A few passages at a time: all their vectors would not fit in memory.
-    for start in range(0, len(groups), _PASSAGES_AT_ONCE):
-        batch = [item for group in groups[start : start + _PASSAGES_AT_ONCE] for item in group]
+    for groups in batched(by_passage.values(), _PASSAGES_AT_ONCE):
+        batch = [item for group in groups for item in group]
         texts = list({text: 0 for item in batch for text in (item.prediction, *others(item))})
         vectors = dict(zip(texts, embedder.token_vectors(texts), strict=True))
         for item in batch:

@@ -12,7 +12,7 @@ from skillqg.batch.row_jobs import AnswerJob, AskJob, RowJob, RowRequest
 from skillqg.corpus.contents import read_text, require_suffix
 from skillqg.corpus.rows import PASSAGE_COLUMNS, TableRow, find_column
 from skillqg.corpus.tables import TABLE_SUFFIXES, read_table
-from skillqg.datasets.example import Example
+from skillqg.datasets.example import Example, passages_of
 from skillqg.errors import SkillQGError
 from skillqg.evaluation.catalogue import EvaluationTask
 from skillqg.evaluation.items import Prediction
@@ -33,7 +33,7 @@ def job_for(task: EvaluationTask) -> Job[Any, Row]:
 def requests_for(task: EvaluationTask, examples: Sequence[Example]) -> Sequence[RowRequest | str]:
     """What a system may see of the examples."""
     if (job := _ROW_JOBS.get(task)) is None:
-        return list({example.passage: 0 for example in examples})
+        return passages_of(examples)
     columns = ("passage", job.given_column, "skill")
     return [
         job.request(TableRow("", number, {name: str(getattr(each, name)) for name in columns}))
@@ -73,7 +73,7 @@ def read_predictions(
 
 
 def _read_questions(path: Path, examples: Sequence[Example]) -> Iterator[Prediction]:
-    known = {tuple(words(passage)): passage for passage in {e.passage: 0 for e in examples}}
+    known = {tuple(words(passage)): passage for passage in passages_of(examples)}
     for row in read_table(path, PASSAGE_COLUMNS):
         if not row.is_blank():
             if (passage := known.get(tuple(words(row.text(PASSAGE_COLUMNS))))) is None:
@@ -84,7 +84,7 @@ def _read_questions(path: Path, examples: Sequence[Example]) -> Iterator[Predict
 def _read_one_each(path: Path, job: RowJob, examples: Sequence[Example]) -> list[str]:
     """In the order of `examples`. Rows that repeat the inputs may come in any order."""
     if require_suffix(path, (".txt", *TABLE_SUFFIXES)) == ".txt":
-        lines = read_text(path).split("\n")
+        lines = read_text(path).removesuffix("\n").split("\n")
         # Empty lines are empty predictions, but for those that pad the end of the file.
         while len(lines) > len(examples) and not lines[-1].strip():
             lines.pop()

@@ -3,6 +3,7 @@
 import random
 from pathlib import Path
 
+from skillqg.datasets.example import passages_of
 from skillqg.datasets.sources import Source
 from skillqg.errors import SkillQGError
 from skillqg.evaluation.catalogue import EvaluationTask
@@ -17,7 +18,7 @@ class References:
         examples = [e for e in source.read(Path()) if e.answer or task is EvaluationTask.ANSWER]
         if not examples:
             raise SkillQGError(f"{source.path}: holds no answered question")
-        passages = list({example.passage: 0 for example in examples})
+        passages = passages_of(examples)
         if sample and sample < len(passages):
             self.title += f", {sample:,} of {len(passages):,} passages"
             passages = random.Random(0).sample(passages, sample)

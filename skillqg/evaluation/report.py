@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from skillqg.datasets.example import Example
+from skillqg.datasets.example import Example, passages_of
 from skillqg.evaluation.bootstrap import Difference, Estimate, Resampled, resample
 from skillqg.evaluation.catalogue import SKILL_ACCURACY, EvaluationTask
 from skillqg.evaluation.items import Prediction, pair_up
@@ -53,7 +53,7 @@ def _resampled(
 ) -> dict[str, Resampled]:
     found = {}
     for group, examples in groups.items():
-        place = {passage: n for n, passage in enumerate({e.passage: 0 for e in examples})}
+        place = {passage: n for n, passage in enumerate(passages_of(examples))}
         by_passage = np.zeros((len(place), statistics.shape[1]))
         for item, row in zip(items, statistics, strict=True):
             if group in (OVERALL, item.skill):

@@ -54,6 +54,24 @@ def test_answers_may_be_lines_a_column_or_rows_in_any_order(skillqg, tmp_path):
         assert (report["rows"]["all"] < len(ROWS)) == bool(sample)
 
 
+def test_a_closing_line_break_does_not_hide_a_missing_prediction(skillqg, tmp_path):
+    (tmp_path / "lines.txt").write_text("".join(row["answer"] + "\n" for row in ROWS[1:]))
+    error = skillqg("evaluate", DATA, "--task", "answer", "--predictions", "lines.txt")[0]
+    assert f"holds {len(ROWS) - 1} prediction(s), but the data has {len(ROWS)} row(s)" in error
+
+
+def test_references_in_a_json_file_may_be_a_table_or_squad(skillqg, tmp_path):
+    row = ROWS[0]
+    asked = {"question": row["question"], "answers": [{"text": row["answer"]}]}
+    squad = {"data": [{"paragraphs": [{"context": row["passage"], "qas": [asked]}]}]}
+    (tmp_path / "lines.txt").write_text(row["answer"])
+    for data in ([row], squad):
+        (tmp_path / "data.json").write_text(json.dumps(data))
+        options = ("--task", "answer", "--predictions", "lines.txt", "-o", "r.json", "--overwrite")
+        assert skillqg("evaluate", "data.json", *options)[0] is None
+        assert report_in(tmp_path / "r.json")["systems"][0]["scores"]["F1"]["all"]["value"] == 1
+
+
 def test_questions_without_answers_are_matched_and_counted(skillqg, tmp_path):
     extra = {"passage": ROWS[0]["passage"].upper(), "question": "Whose zebra is it?"}
     mine = write_rows(tmp_path / "mine.jsonl", [*ROWS, extra])
