@@ -1,7 +1,5 @@
 """Calibrates a verifier's score, and shows its precision against yield on other passages."""
 
-import csv
-import json
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,6 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 from scipy.stats import mannwhitneyu
 
+from skillqg.corpus.tables import read_table
 from skillqg.datasets.example import Example
 from skillqg.datasets.pointers import read_pointers
 from skillqg.engine.hardware import choose_device, choose_precision
@@ -28,26 +27,26 @@ Rated = np.ndarray
 
 
 def _teachers(data: Path) -> Iterator[Example]:
-    for file in (data / "ratings" / "quiz_design").glob("*.jsonl"):
-        for group in map(json.loads, file.read_bytes().splitlines()):
-            for each in group["questions"]:
-                pair = group["context"], each["question"], group["answer_span"]
-                yield Example(*pair, skill_of_unlabelled(pair[1]), sound=bool(each["label"]))
+    for row in read_table(data / "ratings/quiz_design/quiz_design_groups.jsonl", ["context"]):
+        group = row.readable()
+        for each in group["questions"]:
+            pair = group["context"], each["question"], group["answer_span"]
+            yield Example(*pair, skill_of_unlabelled(pair[1]), sound=bool(each["label"]))
 
 
 def _crowd(data: Path) -> Iterator[Example]:
-    with (data / "ratings" / "lmqg" / "final_result.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            pair = row["paragraph_raw"], row["prediction"], row["answer_raw"]
-            ratings = (row[each] for each in ("correctness", "grammaticality", "understandability"))
-            good = min(map(float, ratings)) >= _GOOD_RATING
-            yield Example(*pair, skill_of_unlabelled(pair[1]), sound=good)
+    for row in read_table(data / "ratings/lmqg/final_result.csv", ["prediction"]):
+        cells = row.readable()
+        pair = cells["paragraph_raw"], cells["prediction"], cells["answer_raw"]
+        ratings = (cells[each] for each in ("correctness", "grammaticality", "understandability"))
+        good = min(map(float, ratings)) >= _GOOD_RATING
+        yield Example(*pair, skill_of_unlabelled(pair[1]), sound=good)
 
 
 def _ours(data: Path) -> list[Example]:
     """The generator's own pairs, without the repaired ones beside them."""
     file = _PAIRS / "verdicts-validation.jsonl"
-    pairs = [each for row in file.read_bytes().splitlines() for each in json.loads(row)["pairs"]]
+    pairs = [each for row in read_table(file, ["file"]) for each in row.readable()["pairs"]]
     found = zip(read_pointers(file, data), pairs, strict=True)
     return [example for example, pair in found if "kind" not in pair]
 
