@@ -5,12 +5,20 @@ lets every sequence over a context read one copy of it.
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 # (queries, keys, values, additive mask), all [sequences, heads, length, ...]
 Attention = Callable[[Tensor, Tensor, Tensor, Tensor | None], Tensor]
+
+
+def kernels_for_any_shape(device: torch.device) -> AbstractContextManager[None]:
+    """Leaves out cuDNN's attention, which builds a kernel for each shape; ours seldom recur."""
+    others = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    return sdpa_kernel(others) if device.type == "cuda" else nullcontext()
 
 
 def attend_part(

@@ -23,10 +23,12 @@ class Beams(Lengths):
 def search_beams(decoding: Decoding, head: Head, search: Beams) -> list[list[Hypothesis]]:
     """Run `search` until every prompt has `search.width` finished hypotheses."""
     rows, width = decoding.first_rows, search.width
-    finished: list[list[Hypothesis]] = [[] for _ in rows]
+    finished: list[list[Hypothesis]] = [[] for _ in range(len(rows))]
+    # Each step's best, which are read only at the end: every read waits for a GPU.
+    best_of_steps = []
     live = torch.arange(len(rows), device=rows.device)
     scores = torch.zeros(len(rows), 1, device=rows.device)
-    history = live.new_zeros(len(rows), 1, 0)
+    history, ended_so_far = live.new_zeros(len(rows), 1, 0), torch.zeros_like(live)
     for length in range(1, search.max_tokens + 1):
         log_probs = head.log_probs(rows, live)
         if length <= search.min_tokens:
@@ -39,21 +41,23 @@ def search_beams(decoding: Decoding, head: Head, search: Beams) -> list[list[Hyp
         history = torch.cat([history.take_along_dim(parents[..., None], 1), tokens[..., None]], 2)
 
         ended = (tokens == head.tokens[head.end_column]) | (length == search.max_tokens)
-        places = ended[:, :width].nonzero(as_tuple=True)
-        for prompt, sequence, score in zip(
-            live[places[0]].tolist(), history[places].tolist(), scores[places].tolist(), strict=True
-        ):
-            finished[prompt].append(Hypothesis(tuple(sequence), score))
-        still = [len(finished[prompt]) < width for prompt in live.tolist()]
-        if not any(still):
+        best_of_steps.append((live, ended[:, :width], history[:, :width], scores[:, :width]))
+        ended_so_far = ended_so_far + ended[:, :width].sum(1)
+        going = (ended_so_far < width).nonzero()[:, 0]
+        if not len(going):
             break
-        going = torch.tensor(still, device=rows.device)
-        if not all(still):
+        if len(going) < len(live):
             decoding.keep(going)
         best = ended[going].byte().argsort(dim=1, stable=True)[:, :width]
-        live, history = live[going], history[going].take_along_dim(best[..., None], 1)
+        live, ended_so_far = live[going], ended_so_far[going]
+        history = history[going].take_along_dim(best[..., None], 1)
         scores, parents, tokens = (
             each[going].gather(1, best) for each in (scores, parents, tokens)
         )
         rows = decoding.step(tokens, parents).unflatten(0, tokens.shape)
-    return [sorted(found, key=search.rank, reverse=True)[:width] for found in finished]
+    for prompts, ended, history, scores in best_of_steps:
+        places = ended.nonzero(as_tuple=True)
+        found = (prompts[places[0]].tolist(), history[places].tolist(), scores[places].tolist())
+        for prompt, sequence, score in zip(*found, strict=True):
+            finished[prompt].append(Hypothesis(tuple(sequence), score))
+    return [sorted(own, key=search.rank, reverse=True)[:width] for own in finished]

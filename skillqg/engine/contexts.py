@@ -1,6 +1,6 @@
 """Attention to contexts: all the sequences over a context read one copy of its keys and values."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -14,8 +14,12 @@ class ContextBatch:
         self._decoder = decoder
         self._packing = Packing([len(context) for context in contexts], decoder.device)
         self._masks = self._packing.masks(None, decoder.dtype)
-        self._keys = self._by_layer(context.keys for context in contexts)
-        self._values = self._by_layer(context.values for context in contexts)
+        if self._packing.padded:
+            parts = [pad_sequence(list(contexts), batch_first=True)]
+        else:
+            parts = [context[None] for context in contexts]
+        # For each layer's keys and then its values, parts of [contexts, heads, length, size].
+        self._layers = list(zip(*(each.permute(2, 0, 3, 1, 4) for each in parts), strict=True))
 
     def __len__(self) -> int:
         return len(self._packing.lengths)
@@ -25,19 +29,10 @@ class ContextBatch:
         lengths = owners.new_tensor(self._packing.lengths)
         return lengths[owners] * self._decoder.shape.decoder_only
 
-    def _by_layer(self, by_context: Iterable[Sequence[Tensor]]) -> list[Sequence[Tensor]]:
-        layers: list[Sequence[Tensor]] = list(zip(*by_context, strict=True))
-        if not self._packing.padded:
-            return layers
-        return [
-            [pad_sequence([part[0].transpose(0, 1) for part in layer], True).transpose(1, 2)]
-            for layer in layers
-        ]
-
     def reader(self, rows_per_context: Sequence[int]) -> ContextAttend:
         """Attention for decoder rows that are ordered by context."""
         queries = Packing(rows_per_context, self._decoder.device)
         attention = self._decoder.attention(beside_context=True)
         return lambda layer, rows: queries.attend(
-            rows, self._keys[layer], self._values[layer], self._masks, attention
+            rows, self._layers[2 * layer], self._layers[2 * layer + 1], self._masks, attention
         )

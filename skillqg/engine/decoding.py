@@ -4,126 +4,117 @@ A prompt's beams share one cache. Each step appends a column for every beam, and
 beam its own ancestors, so keys and values are never reordered.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
+from skillqg.engine.cache import Cache
 from skillqg.engine.contexts import ContextBatch
 from skillqg.engine.network import Stack
-from skillqg.engine.packing import Packing, Tokens, additive_mask
+from skillqg.engine.packing import Beginnings, Packing, Tokens, additive_mask
 
 # The cache grows by this many steps at a time: most sequences end long before their limit.
 STEPS_PER_GROWTH = 16
 
 
 class Decoding:
-    """Callers see live prompts in their first order. The cache has them in slots, in any order."""
+    """Callers see the live prompts in their first order."""
 
     def __init__(
         self,
         decoder: Stack,
         contexts: ContextBatch,
-        owners: Sequence[int],
-        prefixes: Sequence[Tokens],
+        prefixes: Sequence[Sequence[Tokens]],
         width: int,
+        most_steps: int,
     ) -> None:
-        """`owners` gives each prefix's context, in ascending order. `width` is beams a prompt."""
+        """`prefixes` has those of each context. `width` is beams a prompt."""
         self._decoder, self._contexts, self._width = decoder, contexts, width
-        device, shape = decoder.device, decoder.shape
-        packing = Packing([len(prefix) for prefix in prefixes], device)
+        device, sequences = decoder.device, [prefix for own in prefixes for prefix in own]
+        packing = Packing([len(each) for each in sequences], device)
         lengths = torch.tensor(packing.lengths, device=device)
-        self._owners = torch.tensor(owners, device=device)
-        self._prompt_in_slot = torch.arange(len(prefixes), device=device)
+        self._owners = lengths.new_tensor([n for n, own in enumerate(prefixes) for _ in own])
         starts = contexts.first_positions(self._owners)
         self._next_position = starts + lengths
-        # [slots, beams, columns], and the position of each column's token, [slots, columns]
-        self._visible = packing.filled[:, None]
-        self._key_positions = torch.arange(packing.longest, device=device).expand(len(prefixes), -1)
-        capacity = packing.longest + width * STEPS_PER_GROWTH
-        self._cache = torch.empty(
-            (len(decoder.blocks), 2, len(prefixes), shape.heads, capacity, shape.head_size),
-            dtype=decoder.dtype,
-            device=device,
-        )
-        # Masked columns are still multiplied, so they must hold numbers.
-        self._cache[..., : packing.longest, :] = 0
-        slots, columns = packing.places
+        self._prefix_columns, self._steps = packing.longest, 0
+
+        # Room for a step's whole bucket, where a GPU rounds the steps up.
+        later = torch.arange(width * (most_steps + STEPS_PER_GROWTH), device=device)
+        self._next_columns = packing.longest + later[:width]
+        # [prompts, beams, columns]
+        self._visible = pad(packing.filled, (0, len(later)))[:, None].repeat(1, width, 1)
+        # [prompts, columns]: the position of each column's token, less that of the next token.
+        earlier = torch.arange(packing.longest, device=device) - lengths[:, None]
+        self._offsets = torch.cat([earlier, (later // width).expand(len(sequences), -1)], dim=1)
+
+        self._cache = Cache(decoder, len(sequences), packing.longest, width * STEPS_PER_GROWTH)
+        cache, (slots, columns) = self._cache.up_to(packing.longest), packing.places
 
         def remember(layer: int, keys: Tensor, values: Tensor) -> None:
-            self._cache[layer, 0][slots, :, columns] = keys
-            self._cache[layer, 1][slots, :, columns] = values
+            cache[layer, 0][slots, :, columns] = keys
+            cache[layer, 1][slots, :, columns] = values
 
-        rows_per_context = lengths.new_zeros(len(contexts)).index_add_(0, self._owners, lengths)
-        rows = decoder.run(prefixes, contexts.reader(rows_per_context.tolist()), remember, starts)
+        shared = Beginnings(prefixes, device)
+        reader, last = contexts.reader(shared.per_group), lengths.cumsum(0) - 1
         # The hidden state that predicts each prompt's first token, [prompts, 1, features].
-        self.first_rows = rows[lengths.cumsum(0) - 1][:, None]
+        self.first_rows = decoder.run(sequences, reader, remember, starts, last, shared)[:, None]
 
     def step(self, tokens: Tensor, parents: Tensor, active: Tensor | None = None) -> Tensor:
         """Append `tokens` to the beams `parents`, and predict the next. All are [prompts, width].
 
         Returns a row for each beam that `active` flags. The others cost little, and end here.
         """
-        decoder, order, used = self._decoder, self._prompt_in_slot, self._visible.shape[2]
-        cache = self._cache_with_room(used)
-        mask = self._extend_mask(parents[order])
-        attention = decoder.attention(beside_context=True)
+        self._steps += 1
+        return self._planned_step(self._steps, active)(tokens, parents)
+
+    def _planned_step(
+        self, steps: int, active: Tensor | None = None
+    ) -> Callable[[Tensor, Tensor], Tensor]:
+        """A step over the cache's first `steps`, for the prompts that are live now.
+
+        It changes only tensors, in place, and reads none back, so a GPU can record and replay it.
+        """
+        decoder, order, width = self._decoder, self._cache.prompt_in_slot, self._width
+        span = self._prefix_columns + width * steps
+        cache, visible = self._cache.up_to(span), self._visible[..., :span]
         if active is None:
-            active = torch.ones_like(tokens, dtype=torch.bool)
-        else:
-            cache[..., used:, :] = 0
+            active = torch.ones_like(visible[..., 0])
         prompts, beams = active.nonzero(as_tuple=True)
-        slots, columns = order.argsort()[prompts], used + beams
-        by_slot = torch.zeros_like(cache[0, 0, :, :, used:])
-
-        def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            cache[layer, 0][slots, :, columns] = keys
-            cache[layer, 1][slots, :, columns] = values
-            by_slot[slots, :, beams] = queries
-            return attention(by_slot, cache[layer, 0], cache[layer, 1], mask)[slots, :, beams]
-
+        slots, every_column = order.argsort()[prompts], torch.arange(span, device=order.device)
         rows_per_context = self._owners[prompts].bincount(minlength=len(self._contexts))
         reader = self._contexts.reader(rows_per_context.tolist())
-        rows: Tensor = decoder(tokens[active], self._next_position[prompts], attend, reader)
-        self._next_position = self._next_position + 1
-        return rows
+        attention = decoder.attention(beside_context=True)
+        by_slot = torch.zeros_like(cache[0, 0, :, :, :width])
+        # The step must not hold `self`, which may hold the step: a cycle would keep the cache alive.
+        positions, next_columns, offsets = self._next_position, self._next_columns, self._offsets
 
-    def _cache_with_room(self, used: int) -> Tensor:
-        """The live part of the cache, up to and with this step's columns."""
-        live = self._cache[:, :, : len(self._prompt_in_slot)]
-        if used + self._width > live.shape[4]:
-            shape = list(live.shape)
-            shape[4] = used + self._width * STEPS_PER_GROWTH
-            self._cache = live.new_empty(shape)
-            self._cache[..., :used, :] = live[..., :used, :]
-            live = self._cache
-        return live[..., : used + self._width, :]
+        def step(tokens: Tensor, parents: Tensor) -> Tensor:
+            # Each beam sees itself and all that its parent saw.
+            itself = every_column == next_columns[:, None]
+            visible.copy_(visible.gather(1, parents[..., None].expand_as(visible)) | itself)
+            mask = additive_mask(visible[order], decoder.dtype)[:, None]
+            if decoder.relative_bias:
+                mask = mask + decoder.relative_bias(offsets[order, None, :span])
+            columns = next_columns[beams]
 
-    def _extend_mask(self, parents: Tensor) -> Tensor:
-        """Let each beam see itself and all that its parent saw. `parents` is by slot."""
-        count, width = parents.shape
-        inherited = self._visible.take_along_dim(parents[..., None], dim=1)
-        itself = torch.eye(width, dtype=torch.bool, device=parents.device).expand(count, -1, -1)
-        self._visible = torch.cat([inherited, itself], dim=2)
-        position = self._next_position[self._prompt_in_slot, None]
-        self._key_positions = torch.cat([self._key_positions, position.expand(-1, width)], dim=1)
-        mask = additive_mask(self._visible, self._decoder.dtype)[:, None]
-        if self._decoder.relative_bias:
-            mask = mask + self._decoder.relative_bias((self._key_positions - position)[:, None])
-        return mask
+            def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+                cache[layer, 0][slots, :, columns] = keys
+                cache[layer, 1][slots, :, columns] = values
+                by_slot[slots, :, beams] = queries
+                return attention(by_slot, cache[layer, 0], cache[layer, 1], mask)[slots, :, beams]
 
-    def keep(self, live: Tensor) -> None:
-        """Drop the prompts that `live` does not flag. The last slots move into the freed ones."""
-        live_slots = live[self._prompt_in_slot]
-        count, used = int(live.sum()), self._visible.shape[2]
-        holes = (~live_slots[:count]).nonzero().flatten()
-        movers = live_slots[count:].nonzero().flatten() + count
-        for hole, mover in zip(holes.tolist(), movers.tolist(), strict=True):
-            self._cache[:, :, hole, :, :used] = self._cache[:, :, mover, :, :used]
-        source = torch.arange(count, device=live.device)
-        source[holes] = movers
-        self._visible = self._visible[source]
-        self._key_positions = self._key_positions[source]
-        self._prompt_in_slot = (live.cumsum(0) - 1)[self._prompt_in_slot[source]]
-        self._owners = self._owners[live]
-        self._next_position = self._next_position[live]
+            rows = decoder(tokens[prompts, beams], positions[prompts], attend, reader)
+            positions.add_(1)
+            next_columns.add_(width)
+            offsets.sub_(1)
+            return rows
+
+        return step
+
+    def keep(self, prompts: Tensor) -> None:
+        """Drop all live prompts but those at these indexes, which ascend."""
+        self._cache.keep(prompts)
+        self._visible, self._offsets = self._visible[prompts], self._offsets[prompts]
+        self._owners, self._next_position = self._owners[prompts], self._next_position[prompts]

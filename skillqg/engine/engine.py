@@ -3,25 +3,28 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
+from skillqg.engine.attention import kernels_for_any_shape
 from skillqg.engine.batching import Batch, Context, batches, runs_within
 from skillqg.engine.beams import Beams, search_beams
 from skillqg.engine.contexts import ContextBatch
 from skillqg.engine.decoding import STEPS_PER_GROWTH, Decoding
-from skillqg.engine.families import Model, generating_network, linear_of
+from skillqg.engine.families import Model, generating_network
+from skillqg.engine.graphs import ReplayedDecoding, replays_steps
 from skillqg.engine.hardware import Precision, forward_tokens
-from skillqg.engine.int8 import Int8Linear
+from skillqg.engine.int8 import Int8OnUse
 from skillqg.engine.network import EncodedContext
-from skillqg.engine.optimize import balance_head, optimize_for_inference
+from skillqg.engine.optimize import balance_head, optimize_for_inference, part_of_head
 from skillqg.engine.prompts import Hypothesis, Prompt
 from skillqg.engine.quoting import Quoting
 from skillqg.engine.sampling import Sampling, sample
 from skillqg.engine.scoring import token_log_probs
-from skillqg.engine.shortlist import Head, Shortlist, shortlisted_head
+from skillqg.engine.shortlist import Head, Shortlist, ShortlistedHeads
 
 Search = Beams | Sampling
 Result = TypeVar("Result")
@@ -56,14 +59,18 @@ class Engine:
     ) -> None:
         self.precision, self.device = precision, device
         self.max_batch_tokens = max_batch_tokens or _BATCH_TOKENS[device.type]
-        self.shortlist = shortlist
         self._end: int = model.config.eos_token_id
         self._network = generating_network(model)
         balance_head(self._network)
         self._vocabulary_size: int = model.config.vocab_size
-        # Shortlists take their rows from here.
-        self._float_head = self._network.head if shortlist else None
+        whole = self._network.head
+        assert isinstance(whole, nn.Linear)
+        if shortlist and precision is Precision.INT8:
+            # Only `score` needs the whole head, and most runs never call that.
+            self._network.head = Int8OnUse(whole)
         optimize_for_inference(self._network, precision, device)
+        part = partial(part_of_head, whole, self._network.head_scale, precision)
+        self._heads = shortlist and ShortlistedHeads(shortlist, self._end, part, device)
         self._recent = _RecentContexts()
 
     def generate(self, prompts: Sequence[Prompt], search: Search) -> list[list[Hypothesis]]:
@@ -79,7 +86,8 @@ class Engine:
         """When a GPU runs out of memory, the call starts again, and batches stay half the size."""
         while True:
             try:
-                return work()
+                with kernels_for_any_shape(self.device):
+                    return work()
             except torch.OutOfMemoryError:
                 if self.max_batch_tokens <= _FEWEST_BATCH_TOKENS:
                     raise
@@ -93,7 +101,7 @@ class Engine:
         for batch in batches(prompts, costs, self.max_batch_tokens):
             indexes = [index for group in batch.values() for index in group]
             chosen = [prompts[index] for index in indexes]
-            head, decoding = self._head(chosen), self._start(batch, chosen, search)
+            head, decoding = self._head(chosen), self._start(batch, prompts, search)
             if isinstance(search, Beams):
                 found = search_beams(decoding, head, search)
             else:
@@ -133,13 +141,10 @@ class Engine:
 
     def _start(self, batch: Batch, prompts: Sequence[Prompt], search: Search) -> Decoding:
         decoder = self._network.decoder
-        return Decoding(
-            decoder,
-            ContextBatch(self._encode(list(batch)), decoder),
-            [owner for owner, group in enumerate(batch.values()) for _ in group],
-            [prompt.prefix for prompt in prompts],
-            search.width,
-        )
+        contexts = ContextBatch(self._encode(list(batch)), decoder)
+        prefixes = [[prompts[index].prefix for index in group] for group in batch.values()]
+        kind = ReplayedDecoding if replays_steps(self.device) else Decoding
+        return kind(decoder, contexts, prefixes, search.width, search.max_tokens)
 
     def _encode(self, contexts: Sequence[Context]) -> list[EncodedContext]:
         recent = self._recent.encoded
@@ -155,14 +160,7 @@ class Engine:
         return [found[context] for context in contexts]
 
     def _head(self, prompts: Sequence[Prompt]) -> Head:
-        if self.shortlist:
-            return shortlisted_head(self.shortlist, prompts, self._end, self._head_for, self.device)
+        if self._heads:
+            return self._heads(prompts)
         tokens = torch.arange(self._vocabulary_size, device=self.device)
         return Head(self._network.logits, tokens, self._end)
-
-    def _head_for(self, tokens: Tensor) -> nn.Module:
-        whole = self._float_head
-        assert isinstance(whole, nn.Linear)
-        bias = None if whole.bias is None else whole.bias[tokens]
-        head = linear_of(whole.weight[tokens].mul_(self._network.head_scale), bias)
-        return Int8Linear(head) if self.precision is Precision.INT8 else head

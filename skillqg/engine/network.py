@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from skillqg.engine.attention import Attention, attend_part, join_parts
-from skillqg.engine.packing import Packing, Tokens, additive_mask
+from skillqg.engine.packing import Beginnings, Packing, Tokens, additive_mask
 
 # (layer, queries, keys, values) -> attended values, all [rows, heads, size]
 SelfAttend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
@@ -128,7 +128,9 @@ class Stack(nn.Module):
         positions: Tensor,
         attend: SelfAttend,
         attend_context: ContextAttend | None = None,
+        wanted: Tensor | None = None,
     ) -> Tensor:
+        """`wanted` picks the rows to return, which spares the others the last feed-forward."""
         rows: Tensor = self.embedding(tokens, positions)
         for layer, block in enumerate(self.blocks):
             assert isinstance(block, Block)
@@ -141,6 +143,8 @@ class Stack(nn.Module):
                 (queries,) = self._enter(block.cross_attention, rows)
                 attended = attend_context(layer, self.by_head(queries))
                 rows = self._leave(block.cross_attention, rows, attended.flatten(1))
+            if wanted is not None and layer == len(self.blocks) - 1:
+                rows = rows[wanted]
             inner = block.activate(self._enter(block.feed_forward, rows))
             rows = self._leave(block.feed_forward, rows, inner)
         return self.final_norm(rows)
@@ -158,10 +162,13 @@ class Stack(nn.Module):
         attend_context: ContextAttend | None = None,
         remember: Remember | None = None,
         first_positions: Tensor | None = None,
+        wanted: Tensor | None = None,
+        shared: Beginnings | None = None,
     ) -> Tensor:
         """Process whole sequences; causally, in a decoder.
 
-        `remember` receives each layer's keys and values.
+        `remember` receives each layer's keys and values. With `shared`, `attend_context` gets only
+        the distinct rows.
         """
         packing = Packing([len(sequence) for sequence in sequences], self.device)
         steps = torch.arange(packing.longest, device=self.device)
@@ -184,18 +191,19 @@ class Stack(nn.Module):
         owners, positions = packing.places
         if first_positions is not None:
             positions = positions + first_positions[owners]
-        return self(tokens, positions, attend, attend_context)
+        if shared is None:
+            return self(tokens, positions, attend, attend_context, wanted)
+        distinct, places = shared.distinct, shared.places
+
+        def attend_distinct(layer: int, *parts: Tensor) -> Tensor:
+            return attend(layer, *(part.index_select(0, places) for part in parts))[distinct]
+
+        wanted = places if wanted is None else places[wanted]
+        return self(tokens[distinct], positions[distinct], attend_distinct, attend_context, wanted)
 
 
-@dataclass(frozen=True)
-class EncodedContext:
-    """One context as the decoder reads it: for each layer, a tensor of [1, heads, length, size]."""
-
-    keys: Sequence[Tensor]
-    values: Sequence[Tensor]
-
-    def __len__(self) -> int:
-        return self.keys[0].shape[2]
+# One context as the decoder reads it: [length, layers * 2, heads, size], keys before values.
+EncodedContext = Tensor
 
 
 class LanguageModel(nn.Module, ABC):
@@ -206,19 +214,11 @@ class LanguageModel(nn.Module, ABC):
     head_scale = 1.0
 
     def encode(self, contexts: Sequence[Tokens]) -> list[EncodedContext]:
-        lengths = [len(context) for context in contexts]
-        keys, values = [], []
-
-        def by_context(rows: Tensor) -> list[Tensor]:
-            # A copy of its own lets a context outlive its batch, and is faster to read.
-            return [part.transpose(0, 1)[None].contiguous() for part in rows.split(lengths)]
-
-        def remember(layer: int, layer_keys: Tensor, layer_values: Tensor) -> None:
-            keys.append(by_context(layer_keys))
-            values.append(by_context(layer_values))
-
-        self._read(contexts, remember)
-        return list(map(EncodedContext, zip(*keys, strict=True), zip(*values, strict=True)))
+        remembered: list[Tensor] = []
+        self._read(contexts, lambda _, *pair: remembered.extend(pair))
+        # Laid out by head, which is faster to read.
+        by_head = torch.stack([each.transpose(0, 1) for each in remembered])
+        return list(by_head.permute(2, 0, 1, 3).split([len(context) for context in contexts]))
 
     @abstractmethod
     def _read(self, contexts: Sequence[Tokens], remember: Remember) -> None: ...

@@ -1,6 +1,6 @@
 """Turning a network's weights into the form that runs fastest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import nn
@@ -39,13 +39,26 @@ def balance_head(network: LanguageModel) -> None:
     network.head = linear_of((weight - weight.mean(0)).mul_(excess), head.bias)
 
 
+def part_of_head(
+    whole: nn.Linear, scale: float, precision: Precision, tokens: Sequence[int]
+) -> nn.Module:
+    rows = torch.tensor(tokens, device=whole.weight.device)
+    bias = None if whole.bias is None else whole.bias[rows]
+    part = linear_of(whole.weight.index_select(0, rows).mul_(scale), bias)
+    return Int8Linear(part, decoding=True) if precision is Precision.INT8 else part
+
+
+def _decodes(layer: str) -> bool:
+    return layer.startswith(("decoder.", "head")) and "context_inputs" not in layer
+
+
 def optimize_for_inference(network: nn.Module, precision: Precision, device: torch.device) -> None:
     """Fuse, convert and move the weights in place. The model they came from is then unusable."""
     network.eval().requires_grad_(False)
     for module in [module for module in network.modules() if isinstance(module, Projections)]:
         module.fuse()
     if precision is Precision.INT8:
-        replace_linears(network, lambda _, layer: Int8Linear(layer))
+        replace_linears(network, lambda name, layer: Int8Linear(layer, decoding=_decodes(name)))
     network.to(device, torch.bfloat16 if precision is Precision.BF16 else torch.float32)
     # One weight that still points into the checkpoint's file would keep all of it in memory.
     for parameter in network.parameters():

@@ -79,3 +79,25 @@ class Packing:
             if query.numel()
         ]
         return parts[0][self.places] if self.padded else torch.cat(parts, dim=1)[0]
+
+
+class Beginnings:
+    """Sequences of one group that begin alike need those rows only once, in a decoder."""
+
+    def __init__(self, groups: Sequence[Sequence[Tokens]], device: torch.device) -> None:
+        firsts, places = list[int](), list[int]()
+        # The number of distinct rows in each group.
+        self.per_group: list[int] = []
+        for group in groups:
+            known: dict[tuple[int, int], int] = {}
+            for sequence in group:
+                place = -1
+                for token in sequence:
+                    place = known.setdefault((place, token), len(firsts))
+                    if place == len(firsts):
+                        firsts.append(len(places))
+                    places.append(place)
+            self.per_group.append(len(known))
+        # The rows that are distinct, and each row's place among those.
+        self.distinct = torch.tensor(firsts, device=device)
+        self.places = torch.tensor(places, device=device)

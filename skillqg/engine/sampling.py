@@ -12,8 +12,10 @@ from skillqg.engine.prompts import Hypothesis, Lengths, Prompt
 from skillqg.engine.quoting import Quoting
 from skillqg.engine.shortlist import LAST_RESORT, Head
 
-# Nearly every nucleus lies within this many tokens, which spares sorting the vocabulary.
-_LIKELY_NUCLEUS = 128
+# Sorting the vocabulary costs more than the whole model, so a nucleus is first looked for among this
+# many tokens, and then among ever more.
+_LIKELY_NUCLEUS = 32
+_WIDENING = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,21 +50,19 @@ class Sampling(Lengths):
 
 def _nucleus_sample(log_probs: Tensor, sampling: Sampling, draws: Tensor) -> Tensor:
     """For each of a row's `draws`, the column where it falls in that row's nucleus."""
-    tempered = log_probs if sampling.temperature == 1 else log_probs / sampling.temperature
-    probs = tempered.softmax(1)
-    top, columns = probs.topk(min(_LIKELY_NUCLEUS, probs.shape[1]))
-    picked = _pick(top, columns, sampling.top_p, draws)
-    flat = top.sum(1) < sampling.top_p
-    if flat.any():
-        top, columns = probs[flat].sort(descending=True)
-        picked[flat] = _pick(top, columns, sampling.top_p, draws[flat])
+    if sampling.temperature != 1:
+        log_probs = (log_probs / sampling.temperature).log_softmax(1)
+    return _pick(log_probs, sampling.top_p, draws, _LIKELY_NUCLEUS)
+
+
+def _pick(log_probs: Tensor, top_p: float, draws: Tensor, among: int) -> Tensor:
+    top, columns = log_probs.topk(min(among, log_probs.shape[1]))
+    totals = top.exp_().cumsum(1)
+    running = (top * (totals - top < top_p)).cumsum(1)
+    picked = columns.gather(1, torch.searchsorted(running, draws * running[:, -1:]))
+    if among < log_probs.shape[1] and len(wider := (totals[:, -1] < top_p).nonzero()[:, 0]):
+        picked[wider] = _pick(log_probs[wider], top_p, draws[wider], among * _WIDENING)
     return picked
-
-
-def _pick(descending: Tensor, columns: Tensor, top_p: float, draws: Tensor) -> Tensor:
-    in_nucleus = descending.cumsum(1) - descending < top_p
-    running = (descending * in_nucleus).cumsum(1)
-    return columns.gather(1, torch.searchsorted(running, draws * running[:, -1:]))
 
 
 def sample(
@@ -103,10 +103,10 @@ def sample(
         scores[live] += log_probs[row_of, 0, chosen].where(going, 0)
 
         going = going & ~stopping[chosen]
-        unfinished = going.any(1)
-        if step + 1 == sampling.max_tokens or not unfinished.any():
+        unfinished = going.any(1).nonzero()[:, 0]
+        if step + 1 == sampling.max_tokens or not len(unfinished):
             break
-        if not unfinished.all():
+        if len(unfinished) < len(live):
             decoding.keep(unfinished)
         live, going, parents, chosen = (each[unfinished] for each in (live, going, leaders, chosen))
         paths = (parents * len(head.tokens) + chosen).where(going, -1)

@@ -33,7 +33,7 @@ def token_log_probs(
     batch = ContextBatch(contexts, network.decoder)
     owners = targets.new_tensor([owner for owner, group in enumerate(sequences) for _ in group])
     reader, starts = batch.reader(rows_per_context), batch.first_positions(owners)
-    rows = network.decoder.run(inputs, reader, first_positions=starts)[wanted]
+    rows = network.decoder.run(inputs, reader, first_positions=starts, wanted=wanted)
     # ZeRO-3 needs every worker to call the head equally often, so only inference divides it.
     size = _HEAD_ROWS if torch.is_inference_mode_enabled() else len(rows)
     pieces = zip(rows.split(size), targets[wanted].split(size), strict=True)

@@ -6,6 +6,7 @@ removes most of the head's work, which is otherwise as much as the whole decoder
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +16,7 @@ from skillqg.engine.prompts import Prompt
 
 # The score of ending too early. Not minus infinity: a quotation may have no other way to go on.
 LAST_RESORT = -1e9
+_REMEMBERED_TEXTS = 1024
 
 
 @dataclass(frozen=True)
@@ -42,22 +44,36 @@ class Head:
         return logits.log_softmax(2)
 
 
-def shortlisted_head(
-    shortlist: Shortlist,
-    prompts: Sequence[Prompt],
-    end: int,
-    logits_for: Callable[[Tensor], nn.Module],
-    device: torch.device,
-) -> Head:
-    """A head over all the prompts' tokens that gives each prompt only its own."""
-    texts = {text for prompt in prompts for text in prompt}
-    extra = {text: shortlist.related(text) - shortlist.common for text in texts}
-    column = {token: index for index, token in enumerate(sorted(set().union(*extra.values())))}
-    allowed = {text: torch.zeros(len(column), dtype=torch.bool) for text in texts}
-    for text, flags in allowed.items():
-        flags[[column[token] for token in extra[text]]] = True
-    visible = torch.stack([allowed[context] | allowed[prefix] for context, prefix in prompts])
-    common = sorted(shortlist.common)
-    tokens = torch.tensor([*common, *column], device=device)
-    masks = additive_mask(visible.to(device), torch.float32)
-    return Head(logits_for(tokens), tokens, common.index(end), masks)
+class ShortlistedHeads:
+    """Makes each batch's head. The common tokens' part of it is made once."""
+
+    def __init__(
+        self,
+        shortlist: Shortlist,
+        end: int,
+        layer_for: Callable[[Sequence[int]], nn.Module],
+        device: torch.device,
+    ) -> None:
+        self._layer_for, self._device = layer_for, device
+        self._common = sorted(shortlist.common)
+        self._common_layer, self._end_column = layer_for(self._common), self._common.index(end)
+        # Each stage and round brings the same passages again.
+        self._extra = lru_cache(_REMEMBERED_TEXTS)(
+            lambda text: shortlist.related(text) - shortlist.common
+        )
+
+    def __call__(self, prompts: Sequence[Prompt]) -> Head:
+        """A head over all the prompts' tokens that gives each prompt only its own."""
+        extra = {text: self._extra(text) for text in {text for each in prompts for text in each}}
+        column = {token: index for index, token in enumerate(sorted(set().union(*extra.values())))}
+        allowed = {text: torch.zeros(len(column), dtype=torch.bool) for text in extra}
+        for text, flags in allowed.items():
+            flags[[column[token] for token in extra[text]]] = True
+        visible = torch.stack([allowed[context] | allowed[prefix] for context, prefix in prompts])
+        layers = [self._common_layer, *([self._layer_for(list(column))] if column else [])]
+        return Head(
+            lambda rows: torch.cat([layer(rows) for layer in layers], dim=1),
+            torch.tensor([*self._common, *column], device=self._device),
+            self._end_column,
+            additive_mask(visible.to(self._device), torch.float32),
+        )

@@ -5,6 +5,7 @@ stands for "no answer". How far a pair's answer beats that is the verdict.
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -68,18 +69,32 @@ class VerifierNetwork(nn.Module):
 
     def forward(self, readings: Sequence[Reading]) -> tuple[Tensor, Tensor]:
         """Each pair's log-odds of being good, and its answer's log-probability among all spans."""
-        rows = self.encoder.run([each.tokens for each in readings])
-        logits = self.head(rows).float().split([len(each.tokens) for each in readings])
-        totals = torch.stack(
-            [
-                torch.stack(
-                    [own[first, 0] + own[last, 1], own[0].sum(), own[1:].logsumexp(0).sum()]
-                )
-                for own, (_, first, last) in zip(logits, readings, strict=True)
-            ]
-        )
-        answer, refusal, every_span = totals.unbind(1)
-        return (answer - refusal) * _MARGIN_SCALE, answer - every_span
+        logits = self.head(self.encoder.run([each.tokens for each in readings])).float()
+        by_reading = logits.split([len(each.tokens) for each in readings])
+        every_span = torch.stack([own[1:].logsumexp(0).sum() for own in by_reading])
+        log_odds, answer = _verdicts(logits[self._telling_rows(readings)])
+        return log_odds, answer - every_span
+
+    def log_odds(self, readings: Sequence[Reading]) -> Tensor:
+        wanted = self._telling_rows(readings)
+        rows = self.encoder.run([each.tokens for each in readings], wanted=wanted)
+        return _verdicts(self.head(rows).float())[0]
+
+    def _telling_rows(self, readings: Sequence[Reading]) -> Tensor:
+        starts = accumulate((len(each.tokens) for each in readings[:-1]), initial=0)
+        rows = [
+            start + place
+            for start, (_, first, last) in zip(starts, readings, strict=True)
+            for place in (0, first, last)
+        ]
+        return torch.tensor(rows, device=self.encoder.device)
+
+
+def _verdicts(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """Log-odds and the answer's logit, from the start and end logits of the telling rows."""
+    refusal, first, last = logits.unflatten(0, (-1, 3)).unbind(1)
+    answer = first[:, 0] + last[:, 1]
+    return (answer - refusal.sum(1)) * _MARGIN_SCALE, answer
 
 
 class Verifier:
@@ -98,6 +113,6 @@ class Verifier:
         readable = list(filter(None, readings))
         runs = runs_within([len(each.tokens) for each in readable], forward_tokens(self._device))
         shift, slope = self._calibration
-        log_odds = (shift + slope * self._network(readable[run])[0] for run in runs)
+        log_odds = (shift + slope * self._network.log_odds(readable[run]) for run in runs)
         found = (score for own in log_odds for score in own.sigmoid().tolist())
         return [next(found) if reading else None for reading in readings]

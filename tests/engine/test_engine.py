@@ -47,7 +47,7 @@ def test_a_context_is_encoded_once_over_several_calls(monkeypatch):
     assert sorted(encoded) == sorted({prompt.context for prompt in PROMPTS})
 
 
-@pytest.mark.parametrize("likely_nucleus", [2, 128])
+@pytest.mark.parametrize("likely_nucleus", [1, 2, 128])
 def test_samples_follow_the_nucleus(monkeypatch, likely_nucleus):
     monkeypatch.setattr(sampling, "_LIKELY_NUCLEUS", likely_nucleus)
     subject, prompt, count = engine("t5"), PROMPTS[0], 3000
@@ -108,10 +108,10 @@ def test_batches_halve_when_memory_runs_out(monkeypatch):
     tight, prompts = engine(), PROMPTS * 8
     start, budget = tight._start, tight.max_batch_tokens
 
-    def start_if_it_fits(batch, chosen, search):
-        if len(chosen) > limit:
+    def start_if_it_fits(batch, *others):
+        if sum(map(len, batch.values())) > limit:
             raise torch.OutOfMemoryError
-        return start(batch, chosen, search)
+        return start(batch, *others)
 
     monkeypatch.setattr(tight, "_start", start_if_it_fits)
     limit = len(prompts) - 1

@@ -6,15 +6,16 @@ import random
 import pytest
 import torch
 
-from skillqg.engine import packing
+from skillqg.engine import graphs, packing
 from skillqg.engine.beams import Beams
 from skillqg.engine.decoding import STEPS_PER_GROWTH
 from skillqg.engine.engine import Engine
 from skillqg.engine.hardware import Precision
 from skillqg.engine.prompts import Prompt
+from tests.engine.replaying import replay_on_the_cpu
 from tests.tiny import END, VOCABULARY, random_model
 
-DEVICES = ["cpu", "cpu-padded", *(["cuda"] if torch.cuda.is_available() else [])]
+DEVICES = ["cpu", "cpu-padded", "cpu-replayed", *(["cuda"] if torch.cuda.is_available() else [])]
 
 
 @pytest.fixture(params=["bart", "t5", "flan-t5"], scope="module")
@@ -24,9 +25,14 @@ def model(request):
 
 @pytest.fixture(params=DEVICES)
 def device(request, monkeypatch):
-    if request.param == "cpu-padded":
+    kind, _, like_a_gpu = request.param.partition("-")
+    if like_a_gpu:
         monkeypatch.setattr(packing, "pads_attention", lambda device: True)
-    return torch.device(request.param.removesuffix("-padded"))
+    if like_a_gpu == "replayed":
+        replay_on_the_cpu(monkeypatch)
+    # Small enough for these batches to pass through several buckets.
+    monkeypatch.setattr(graphs, "_FEWEST_ROWS_TO_SHRINK", 4)
+    return torch.device(kind)
 
 
 def random_prompts(seed, shared):
