@@ -7,7 +7,7 @@ from typing import Any
 
 from skillqg import defaults
 from skillqg.batch.jobs import GenerateJob, Item, Job, Result
-from skillqg.batch.placement import run_locally, usual_shard_size
+from skillqg.batch.placement import even_shards, run_locally
 from skillqg.batch.row_jobs import AnswerJob, AskJob, RowJob
 from skillqg.corpus.documents import Document
 from skillqg.corpus.passages import cut_passages
@@ -15,7 +15,6 @@ from skillqg.corpus.rows import TableRow
 from skillqg.errors import SkillQGError
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import Question, Row
-from skillqg.spool import batched
 from skillqg.stages.pipeline import Pipeline
 from skillqg.tally import Tally
 
@@ -115,7 +114,7 @@ class QuestionGenerator:
         results: list[Result] = []
         pipeline = self._pipeline
         job.check(pipeline.options)
-        shards = list(batched(items, usual_shard_size(job, pipeline.device.type, len(items))))
+        shards = even_shards(job, pipeline.device.type, items)
         for _, found, counts in run_locally(job, pipeline, shards.__getitem__, range(len(shards))):
             results += found
             tally.add(counts)

@@ -56,20 +56,32 @@ class Cluster:
             raise SkillQGError(f"{count:g} GPU(s) are needed, but this machine has {self.gpus}")
 
 
-def result_unless_unplaceable(task: Any, resource: str) -> Any:
-    """Ray would wait for ever for a resource that no node has, and that none will bring."""
+def result_unless_unplaceable(task: Any, resource: str, count: int = 1) -> Any:
+    """Ray would wait for ever for resources that the nodes lack, and that none will bring."""
     import ray
 
     hopeful = time.monotonic()
     while not ray.wait([task], timeout=1)[0]:
-        if ray.cluster_resources().get(resource) or _is_adding_nodes():
+        present = ray.cluster_resources().get(resource, 0)
+        if present >= count or _is_adding_nodes():
             hopeful = time.monotonic()
         elif time.monotonic() - hopeful > AUTOSCALER_SECONDS:
-            ray.cancel(task)
+            need = f"a {resource} is" if count == 1 else f"{count} {resource}s are"
             raise SkillQGError(
-                f"a {resource} is needed, but the cluster has none and is adding none"
+                f"{need} needed, but the cluster has {int(present) or 'none'} and is adding none"
             )
     return ray.get(task)
+
+
+def wait_for_nodes(workers: int, gpu: bool) -> None:
+    """Until the cluster has room for workers of one CPU, and perhaps one GPU, each."""
+    from ray.util import placement_group, remove_placement_group
+
+    group = placement_group([{"CPU": 1, "GPU": int(gpu)}] * workers)
+    try:
+        result_unless_unplaceable(group.ready(), "GPU" if gpu else "CPU", workers)
+    finally:
+        remove_placement_group(group)
 
 
 def _is_adding_nodes() -> bool:
@@ -151,7 +163,7 @@ def _start_private(stack: ExitStack, min_cpus: int) -> None:
     import ray
     from ray._private import ray_constants, utils
 
-    stack.enter_context(_environment(PRIVATE_ENVIRONMENT))
+    stack.enter_context(environment(PRIVATE_ENVIRONMENT))
     # This process read these two from its environment when it imported Ray.
     for name in ("ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"):
         stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
@@ -165,7 +177,7 @@ def _start_private(stack: ExitStack, min_cpus: int) -> None:
     if hasattr(os, "sched_getaffinity"):
         cpus = min(cpus, len(os.sched_getaffinity(0)))
     others = set(psutil.Process().children())
-    with _environment(disguise):
+    with environment(disguise), _without_line(b"Set ray log level from environment variable"):
         ray.init(
             address="local",
             num_cpus=max(min_cpus, cpus),
@@ -209,7 +221,20 @@ def _quieten(stack: ExitStack) -> None:
 
 
 @contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
+def _without_line(mark: bytes) -> Iterator[None]:
+    """Holds standard error back to filter it, since Ray's core writes to the descriptor itself."""
+    with tempfile.TemporaryFile() as held, open(os.dup(2), "wb") as real:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(real.fileno(), 2)
+            held.seek(0)
+            real.writelines(line for line in held if mark not in line)
+
+
+@contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:

@@ -33,6 +33,11 @@ _WORKER_BYTES, _MODEL_BYTES = 1.25 * 2**30, 1.25 * 2**30
 _SHARDS_A_DATA_SET = 16_384
 
 
+def _workers_a_gpu(gpus_each: float) -> int:
+    """Ray gives no worker parts of two GPUs, so what is left of each stays unused."""
+    return int(1 / gpus_each)
+
+
 @dataclass(frozen=True)
 class Pool:
     """The workers for one job."""
@@ -45,11 +50,12 @@ class Pool:
 
     @classmethod
     def sized(cls, cluster: Cluster, wanted: int | None, gpus_each: float, models: int) -> "Pool":
-        cluster.require_gpus(gpus_each * (wanted or 1))
+        if gpus_each:
+            cluster.require_gpus(math.ceil((wanted or 1) / _workers_a_gpu(gpus_each)))
         return cls(cluster, wanted, gpus_each, _WORKER_BYTES + models * _MODEL_BYTES)
 
     def _fitting_on(self, node: dict[str, float]) -> int:
-        slots = node.get("GPU", 0) / self.gpus_each if self.gpus_each else math.inf
+        slots = node.get("GPU", 0) * _workers_a_gpu(self.gpus_each) if self.gpus_each else math.inf
         return int(min(slots, node.get("CPU", 0), max(1, node.get("memory", 0) / self.bytes_each)))
 
     def planned(self) -> int:
@@ -74,11 +80,14 @@ class Pool:
             s3.REACHED.set()
             return function()
 
+        # Given to `options`, a GPU would not make Ray end the process, which holds on to it.
+        task = ray.remote(**self.resources(1))(patiently).remote()
         try:
-            task = ray.remote(patiently).options(**self.resources(1)).remote()
             return result_unless_unplaceable(task, "GPU" if self.gpus_each else "CPU")
         except ray.exceptions.RayError as error:
             raise SkillQGError(f"on a worker: {worker_fault(error)}") from error
+        finally:
+            ray.cancel(task)
 
 
 class _Worker:

@@ -43,6 +43,10 @@ def usual_shard_size(job: Job[Any, Any], device: str, count: int | None = None) 
     return math.ceil(count / (_EVEN_PARTS * math.ceil(count / (_EVEN_PARTS * largest))))
 
 
+def even_shards(job: Job[Item, Any], device: str, items: Sequence[Item]) -> list[list[Item]]:
+    return list(batched(items, usual_shard_size(job, device, len(items))))
+
+
 def run_locally(
     job: Job[Item, Result],
     pipeline: Pipeline,
@@ -131,7 +135,7 @@ def run_job(
     """For items that are in memory. Results come in their order."""
     with Placement(Where(workers, address)) as placement:
         options = placement.settle(job, options)
-        shards = list(batched(items, usual_shard_size(job, options.device, len(items))))
+        shards = even_shards(job, options.device, items)
         on_ray = placement.uses_ray(job, len(items))
         with placement.run(
             job, options, shards.__getitem__, range(len(shards)), on_ray

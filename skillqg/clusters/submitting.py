@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,8 @@ class Submission(ExitStack):
 
         shipped = self.folder / _RECIPE_FOLDER / Path(given).name
         shipped.parent.mkdir(exist_ok=True)
-        shipped.write_text(yaml.safe_dump(visit("", values)), encoding="utf-8")
+        # The order of `tasks` is part of the model's description.
+        shipped.write_text(yaml.safe_dump(visit("", values), sort_keys=False), encoding="utf-8")
         self._shipped[given] = str(shipped.relative_to(self.folder))
 
     def _ship(self, path: Path, to: Path) -> None:
@@ -102,6 +104,10 @@ class Submission(ExitStack):
             )
             self.require(Path(marker.name), output)
         self._ship(Path(__file__).parent.parent, Path("skillqg"))
+        # For `importlib.metadata`: the nodes may have another release installed, or none.
+        release = version("skillqg")
+        (about := self.folder / f"skillqg-{release}.dist-info").mkdir()
+        (about / "METADATA").write_text(f"Name: skillqg\nVersion: {release}\n")
         current = str(Path.cwd()) if self._relative else None
         request = {"required": self.required, "shipped": self._shipped, "current": current}
         (self.folder / REQUEST_FILE).write_text(json.dumps(request), encoding="utf-8")

@@ -13,7 +13,7 @@ from skillqg.batch.jobs import GenerateJob
 from skillqg.errors import SkillQGError
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.ports import free_port
-from skillqg.ray_runtime import Cluster, ray_session, worker_fault
+from skillqg.ray_runtime import Cluster, ray_session, wait_for_nodes, worker_fault
 from skillqg.serving.access import key_digest, require_key_for
 from skillqg.serving.application import application, bound_address
 from skillqg.serving.options import APPLICATION, ServiceOptions
@@ -98,9 +98,11 @@ def running(
         logger = logging.getLogger("ray.serve")
         stack.callback(setattr, logger, "disabled", logger.disabled)
         logger.disabled = True
-        built = application(options_for(cluster, models, capacity))
+        options = options_for(cluster, models, capacity)
+        built = application(options)
         if not cluster.private:
             _require_room()
+            wait_for_nodes(1, gpu=options.generator.gpus > 0)
             stack.callback(_leave_cluster)
         try:
             serve.start("HeadOnly", {"host": host, "port": port}, controller_options=_CONTROLLER)

@@ -88,4 +88,6 @@ class _Lease:
             done.set()
             renewing.join(_DEAD_SECONDS)
             if not (self._fault or renewing.is_alive()):
-                self._file.unlink()
+                # Deleting is a permission of its own, and a claim that stays only looks dead.
+                with suppress(StorageError):
+                    self._file.unlink()

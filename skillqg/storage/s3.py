@@ -18,6 +18,8 @@ OUTAGE_SECONDS = 600
 REACHED = threading.Event()
 _CHUNK_BYTES = 8 << 20
 _MAKING_CLIENT = threading.Lock()
+# Amazon sends these with a status of 400 or 409, and asks for another try.
+_PASSING_FAULTS = {"RequestTimeout", "OperationAborted", "ConditionalRequestConflict"}
 
 Answer = TypeVar("Answer")
 
@@ -91,7 +93,9 @@ class S3Path:
                 REACHED.set()
                 status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
                 cause = error.response.get("Error", {}).get("Code", str(status))
-                if status < 500 and status not in (408, 429):
+                # 501 is for a feature that the server lacks, such as conditional writes.
+                passes = status in (408, 429) or (status >= 500 and status != 501)
+                if not (passes or cause in _PASSING_FAULTS):
                     raise self._refusal(status, cause) from None
             except (faults.ConnectionError, faults.HTTPClientError, faults.IncompleteReadError):
                 cause = "no answer; check the network and AWS_ENDPOINT_URL"
@@ -109,10 +113,12 @@ class S3Path:
     def _refusal(self, status: int, code: str) -> Exception:
         if status == 404 and code != "NoSuchBucket":
             return FileNotFoundError(2, "No such object", str(self))
-        if status in (409, 412):
+        if status == 412:
             return PreconditionError(f"{self}: changed while it was in use")
         meaning = {403: "access denied", 404: "no such bucket"}.get(status, "refused")
-        return StorageError(f"{self}: {meaning} ({code})")
+        # The answer to HEAD has no body, and so no code of its own.
+        hint = "; without s3:ListBucket, a missing key gives this too" if code == "403" else ""
+        return StorageError(f"{self}: {meaning} ({code}){hint}")
 
     def _call(self, operation: str, **arguments: Any) -> Any:
         def request() -> Any:
@@ -167,7 +173,7 @@ class S3Path:
     def require_writable(self) -> None:
         """Starts an upload and takes it back, which leaves nothing behind."""
         upload = self._call("create_multipart_upload")["UploadId"]
-        with suppress(StorageError):
+        with suppress(StorageError, FileNotFoundError):
             self._call("abort_multipart_upload", UploadId=upload)
 
     def unlink(self) -> None:

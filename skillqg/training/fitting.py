@@ -13,14 +13,17 @@ from ray.train.v2.api.config import CheckpointConfig, FailureConfig, RunConfig
 
 from skillqg.engine.memory import ALLOCATOR_ENVIRONMENT
 from skillqg.errors import SkillQGError
-from skillqg.ray_runtime import Cluster, worker_fault
+from skillqg.models.folder import pinned_name
+from skillqg.ray_runtime import Cluster, environment, wait_for_nodes, worker_fault
 from skillqg.relay import Relay
 from skillqg.storage import s3
 from skillqg.storage.locations import Location
-from skillqg.training.plan import Plan
+from skillqg.training.recipe import Recipe
 from skillqg.training.worker import MODEL_FOLDER, Assignment, train_on_worker
 
 CHECKPOINTS = "checkpoints"
+# Ray counts a minute without room for the workers as a failure. Replacing a node takes longer.
+_START_PATIENCE = {"RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": "900"}
 
 
 def _storage(output: Location) -> dict[str, Any]:
@@ -30,14 +33,17 @@ def _storage(output: Location) -> dict[str, Any]:
     found = s3.client().meta
     endpoint = None if found.endpoint_url.endswith(".amazonaws.com") else found.endpoint_url
     region = found.region_name if endpoint else pyarrow.fs.resolve_s3_region(output.bucket)
-    return {
-        "storage_path": f"{output.bucket}/{output.key}",
-        "storage_filesystem": pyarrow.fs.S3FileSystem(endpoint_override=endpoint, region=region),
-    }
+    filesystem = pyarrow.fs.S3FileSystem(
+        endpoint_override=endpoint,
+        region=region,
+        # Otherwise it writes a marker for each folder above ours, which a policy may forbid.
+        check_directory_existence_before_creation=True,
+    )
+    return {"storage_path": f"{output.bucket}/{output.key}", "storage_filesystem": filesystem}
 
 
 def fit(
-    plan: Plan,
+    recipe: Recipe,
     tables: Mapping[str, pa.Table],
     steps: int,
     output: Location,
@@ -45,21 +51,26 @@ def fit(
     cluster: Cluster,
 ) -> tuple[Location, dict[str, Any]]:
     """Train in `output`, or resume there. Returns the best model's folder and its metrics."""
-    resources = plan.recipe.resources
+    if recipe.start_from:
+        recipe = recipe.model_copy(update={"start_from": pinned_name(recipe.start_from)})
+    resources = recipe.resources
     use_gpu = cluster.gpus > 0 if resources.gpu is None else resources.gpu
-    if use_gpu:
+    if not cluster.private:
+        wait_for_nodes(resources.workers, use_gpu)
+    elif use_gpu:
         cluster.require_gpus(resources.workers)
     threads = cluster.cpus_each(resources.workers)
     in_order = ray.train.DataConfig.default_ingest_options()
     in_order.preserve_order = True
     trainer = TorchTrainer(
         train_on_worker,
-        train_loop_config={"assignment": Assignment(plan, steps, threads, log)},
+        train_loop_config={"assignment": Assignment(recipe, steps, threads, log)},
         torch_config=TorchConfig(backend="nccl" if use_gpu else "gloo"),
         scaling_config=ray.train.ScalingConfig(
             num_workers=resources.workers, use_gpu=use_gpu, resources_per_worker={"CPU": threads}
         ),
-        datasets={name: ray.data.from_arrow(table) for name, table in tables.items()},
+        # `from_arrow` runs a task, for which a cluster of GPU nodes could start a CPU node.
+        datasets={name: ray.data.from_blocks([table]) for name, table in tables.items()},
         # Ray's own split drops rows and differs from run to run, so workers divide each step.
         dataset_config=ray.train.DataConfig(datasets_to_split=[], execution_options=in_order),
         # Ray annotates this parameter with its first API's class.
@@ -76,7 +87,8 @@ def fit(
         ),
     )
     try:
-        result = trainer.fit()
+        with environment({} if cluster.private else _START_PATIENCE):
+            result = trainer.fit()
     except ray.train.TrainingFailedError as error:
         raise SkillQGError(f"training failed: {worker_fault(error)}") from error
     best, metrics = min(result.best_checkpoints or [], key=lambda each: each[1]["validation_loss"])

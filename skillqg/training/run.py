@@ -63,7 +63,7 @@ def train(
             from skillqg.training.fitting import fit
 
             with relayed(log) as relay:
-                best, metrics = fit(plan, tables, steps, output, relay, cluster)
+                best, metrics = fit(recipe, tables, steps, output, relay, cluster)
         with draft_for(output / INFO_FILE) as staged:
             shutil.copytree(local_folder(best), staged)
             finish_model(staged, plan, tables["train"])

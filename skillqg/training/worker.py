@@ -18,7 +18,7 @@ from skillqg.engine.hardware import Precision, choose_precision, has_fast_bf16
 from skillqg.errors import SkillQGError
 from skillqg.relay import Relay
 from skillqg.training.learner import Learner
-from skillqg.training.plan import Plan
+from skillqg.training.plan import make_plan
 from skillqg.training.recipe import Recipe
 from skillqg.training.rows import Row, row_weight
 from skillqg.training.schedule import learning_rate, share_of_step
@@ -30,7 +30,8 @@ _SECONDS_BETWEEN_LINES = 20
 
 
 class Assignment(NamedTuple):
-    plan: Plan
+    # Not its plan, whose paths are those of the driver's node.
+    recipe: Recipe
     steps: int
     threads: int
     log: Relay
@@ -49,16 +50,18 @@ def _training_precision(recipe: Recipe, device: torch.device) -> Precision:
 
 
 class _Worker:
-    def __init__(self, plan: Plan, steps: int, threads: int, log: Relay) -> None:
+    def __init__(self, recipe: Recipe, steps: int, threads: int, log: Relay) -> None:
         torch.set_num_threads(threads)
-        self.recipe, self.steps, self.log = plan.recipe, steps, log
+        self.recipe, self.steps, self.log = recipe, steps, log
         context = ray.train.get_context()
         self.rank, self.workers = context.get_world_rank(), context.get_world_size()
-        self.device = ray.train.torch.get_device()
-        self.precision = _training_precision(self.recipe, self.device)
-        torch.manual_seed(self.recipe.seed)
-        self.learner = Learner(plan, self.precision).train()
-        self.engine = start_deepspeed(self.learner, self.recipe, self.precision, self.device)
+        device = ray.train.torch.get_device()
+        self.precision = _training_precision(recipe, device)
+        torch.manual_seed(recipe.seed)
+        self.learner = Learner(make_plan(recipe), self.precision).train()
+        self.engine = start_deepspeed(self.learner, recipe, self.precision, device)
+        # DeepSpeed takes the GPU at the local rank, whichever of the node's Ray has named.
+        self.device: torch.device = self.engine.device
 
     def run(self) -> None:
         done = self._restore()

@@ -24,8 +24,8 @@ def start_deepspeed(
     import deepspeed
 
     logging.getLogger("DeepSpeed").setLevel(logging.ERROR)
-    # Otherwise it compiles a shared-memory kernel on first use, which needs a C++ compiler.
-    deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+    # Otherwise it tries the compilers for each of its kernels, and builds one for shared memory.
+    deepspeed.ops.__compatible_ops__ = {}
     trained = [parameter for parameter in learner.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(
         trained, recipe.learning_rate, betas=(0.9, 0.98), weight_decay=recipe.weight_decay

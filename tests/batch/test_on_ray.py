@@ -72,6 +72,7 @@ def test_a_private_ray_gives_the_local_result_and_leaves_no_trace(tmp_path, tiny
     assert read_rows(tmp_path / "out.jsonl") == QuestionGenerator(tiny_model, beams=1).ask_rows(
         ROWS
     )
+    assert "logging.cc" not in output
     assert len(command.descendants) > 4
     assert not command.running()
     assert not requests
@@ -179,8 +180,14 @@ def test_workers_fit_by_fractions_of_a_gpu_and_by_memory(monkeypatch):
         ray, "nodes", lambda: [{"Alive": True, "Resources": each} for each in nodes]
     )
     assert on_ray.Pool.sized(Cluster(False, 20, 2), None, 0.25, models=1).planned() == 4 + 2
-    with pytest.raises(SkillQGError, match=r"1\.5 GPU\(s\) are needed, but this machine has 1"):
-        on_ray.Pool.sized(Cluster(True, 8, 1), 3, 0.5, models=1)
+
+
+def test_no_worker_is_planned_on_parts_of_two_gpus(monkeypatch):
+    node = {"CPU": 8, "GPU": 2, "memory": 32 << 30}
+    monkeypatch.setattr(ray, "nodes", lambda: [{"Alive": True, "Resources": node}])
+    assert on_ray.Pool.sized(Cluster(True, 8, 2), None, 0.4, models=1).planned() == 4
+    with pytest.raises(SkillQGError, match=r"3 GPU\(s\) are needed, but this machine has 2"):
+        on_ray.Pool.sized(Cluster(True, 8, 2), 5, 0.4, models=1)
 
 
 @pytest.mark.parametrize(("count", "size"), [(None, 3), (1, 1), (6, 2), (13, 2), (1200, 3)])

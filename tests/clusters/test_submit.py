@@ -2,9 +2,11 @@
 
 import io
 import json
+import shutil
 import signal
 import time
 from contextlib import suppress
+from importlib.metadata import distributions, version
 
 import psutil
 import pyarrow.parquet as pq
@@ -13,10 +15,12 @@ import yaml
 
 from skillqg import QuestionGenerator
 from skillqg.clusters.submitting import Submission
+from skillqg.models.folder import open_model
 from skillqg.storage.locations import files_under
 from tests.conftest import ROOT, write_rows
 from tests.processes import Command
 from tests.s3 import KEY, SECRET, free_ports
+from tests.training.recipes import tiny_recipe
 
 ROWS = [
     {"n": n, "passage": f"Mara sailed {n} miles.", "answer": "Mara", "skill": "remember"}
@@ -131,6 +135,32 @@ def test_a_job_survives_a_node_an_outage_and_its_driver(
     wait_for(lambda: not cluster.worker_nodes())
 
 
+@pytest.mark.slow
+def test_a_detached_job_trains_on_two_nodes(cluster, prefix, tiny_model, tmp_path):
+    for file in tiny_model.iterdir():
+        (prefix / f"earlier/{file.name}").upload(file)
+    data = shutil.copytree(ROOT / "jobs" / "smoke", tmp_path / "data")
+    values = tiny_recipe(
+        start_from=str(prefix / "earlier"),
+        tasks={"propose": 1, "ask": 1},
+        lora=None,
+        max_passage_tokens=32,
+        max_steps=2,
+        resources={"workers": 2},
+    )
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(values, sort_keys=False))
+    command = ("train", "./recipe.yaml", "--data-dir", data.name, "-o", prefix / "model")
+    submitting = Command(
+        "submit", "--address", cluster.url, "--detach", "--", *command, cwd=tmp_path
+    )
+    status, output = submitting.finish()
+    assert status == 0, output
+    assert not (prefix / "model/skillqg.json").exists()
+    wait_for(lambda: not cluster.processes("-m skillqg.clusters.entry"))
+    assert b"on 2 cpu worker(s)" in (prefix / "model/training.log").read_bytes()
+    assert open_model(str(prefix / "model"), "generator").info.tasks == ("propose", "ask")
+
+
 def test_a_path_that_the_nodes_cannot_see_and_a_wrong_token_are_refused(cluster, tmp_path):
     status, output = cluster.submit("generate", "/no/such/book.txt").finish()
     assert status == 1
@@ -163,5 +193,7 @@ def test_a_recipe_takes_its_own_files_along_and_nothing_else(tmp_path):
         files = sorted(str(each.relative_to(folder)) for each in folder.rglob("*.*"))
         assert files == ["smoke.yaml", "smoke/train.jsonl", "smoke/validation.jsonl"]
         assert yaml.safe_load((folder / "smoke.yaml").read_bytes())["data_dir"] == "smoke"
+        (shipped,) = distributions(path=[str(folder.parent)])
+        assert (shipped.name, shipped.version) == ("skillqg", version("skillqg"))
         assert set(submission.required) == {str(tmp_path / "new"), *map(str, tmp_path.iterdir())}
     assert not list(tmp_path.iterdir())

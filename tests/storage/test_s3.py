@@ -5,6 +5,7 @@ import threading
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from botocore.stub import Stubber
 
 from skillqg.ahead import map_on_threads
 from skillqg.corpus.documents import read_documents
@@ -103,6 +104,37 @@ def test_a_wrong_endpoint_is_not_waited_for(s3_server, monkeypatch):
     monkeypatch.setattr(s3, "REACHED", threading.Event())
     with pytest.raises(StorageError, match="check the network and AWS_ENDPOINT_URL"):
         s3.S3Path("open", "a.txt").exists()
+
+
+@pytest.fixture
+def amazon(s3_server):
+    """For the answers that Amazon gives and SeaweedFS does not."""
+    with Stubber(s3.client()) as stubber:
+        yield stubber
+        stubber.assert_no_pending_responses()
+
+
+@pytest.mark.parametrize(
+    ("status", "code"), [(400, "RequestTimeout"), (409, "OperationAborted"), (503, "SlowDown")]
+)
+def test_a_passing_fault_is_waited_out(amazon, prefix, status, code):
+    amazon.add_client_error("put_object", code, http_status_code=status)
+    amazon.add_response("put_object", {"ETag": "new"})
+    assert prefix.write_bytes(b"") == "new"
+
+
+def test_a_server_without_conditional_writes_is_not_waited_for(amazon, prefix):
+    amazon.add_client_error("put_object", "NotImplemented", http_status_code=501)
+    with pytest.raises(StorageError, match="NotImplemented"), claims.claimed(prefix):
+        pass
+
+
+def test_a_run_needs_no_permission_to_delete(amazon, prefix, monkeypatch):
+    monkeypatch.setattr(claims, "_RENEW_SECONDS", 60)
+    amazon.add_response("put_object", {"ETag": "ours"})
+    amazon.add_client_error("delete_object", "AccessDenied", http_status_code=403)
+    with claims.claimed(prefix):
+        pass
 
 
 def test_a_large_file_goes_up_in_parts_and_comes_back_the_same(prefix, tmp_path):

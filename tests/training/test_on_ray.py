@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import torch
 
 from skillqg import QuestionGenerator, Skill
 from skillqg.errors import SkillQGError
@@ -59,6 +60,13 @@ def test_a_folder_with_another_run_is_left_alone(tiny_bases, one_worker, tmp_pat
     (tmp_path / "notes.txt").touch()
     with pytest.raises(SkillQGError, match="already holds other files"):
         train(Recipe(**values), tmp_path)
+
+
+@pytest.mark.skipif(torch.cuda.device_count() > 1, reason="this cluster has the GPUs")
+def test_gpus_that_will_never_come_are_not_waited_for(run, tiny_bases, monkeypatch):
+    monkeypatch.setattr("skillqg.ray_runtime.AUTOSCALER_SECONDS", 1)
+    with pytest.raises(SkillQGError, match=r"2 GPUs are needed, but .* is adding none"):
+        run(base=str(tiny_bases["bart"]), resources={"workers": 2, "gpu": True})
 
 
 def test_full_training_in_bf16_saves_the_best_step_as_a_usable_model(run, tiny_bases):
