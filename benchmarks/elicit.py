@@ -3,18 +3,19 @@
 import random
 import statistics
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import ctranslate2
-import torch
 import typer
 
+from benchmarks.measuring import CORES, CPU, fastest, in_turns, print_table
+from benchmarks.peers import converted, thread_settings
 from skillqg import defaults
 from skillqg.datasets.fairytaleqa import read_fairytaleqa
 from skillqg.engine.families import generating_network
@@ -30,7 +31,6 @@ from skillqg.models.folder import KnowledgeSettings
 from skillqg.models.pretrained import load_tokenizer, load_weights
 from skillqg.skills import Skill
 
-_CPU = torch.device("cpu")
 # Without a cut, CTranslate2 would sort the whole vocabulary for every token.
 _PEER_TOP_TOKENS = 100
 _SCORED_SAMPLES = 150
@@ -48,16 +48,9 @@ System = Callable[[Sequence[Sequence[Step]]], list[Sample]]
 
 def _steps(continuer: Continuer, passage: str) -> list[Step]:
     """What one elicitation with the paper's settings asks of the engine."""
-    steps, generate = [], continuer.engine.generate
-
-    def recording(prompts: Sequence[Prompt], sampling: Sampling) -> object:
-        steps.append(Step(prompts, sampling))
-        return generate(prompts, sampling)
-
-    vars(continuer.engine)["generate"] = recording
-    Elicitor(continuer, KnowledgeSettings(), 0).find([(passage, skill) for skill in Skill])
-    del vars(continuer.engine)["generate"]
-    return steps
+    with patch.object(continuer.engine, "generate", wraps=continuer.engine.generate) as generate:
+        Elicitor(continuer, KnowledgeSettings(), 0).find([(passage, skill) for skill in Skill])
+    return [Step(*call.args) for call in generate.call_args_list]
 
 
 def _ours(continuer: Continuer, work: Sequence[Sequence[Step]]) -> list[Sample]:
@@ -70,7 +63,7 @@ def _ours(continuer: Continuer, work: Sequence[Sequence[Step]]) -> list[Sample]:
         ]
 
     # Lanes are new threads, so they start without an encoded passage.
-    return list(chain.from_iterable(map_on_lanes(run, work, _CPU)))
+    return list(chain.from_iterable(map_on_lanes(run, work, CPU)))
 
 
 def _converted(scratch: Path) -> str:
@@ -79,16 +72,11 @@ def _converted(scratch: Path) -> str:
     network = generating_network(model)
     balance_head(network)
     model.lm_head, model.config.tie_word_embeddings = network.head, False
-    model.save_pretrained(scratch / "balanced")
-    load_tokenizer(defaults.KNOWLEDGE_MODEL).save_pretrained(scratch / "balanced")
-    converter = ctranslate2.converters.TransformersConverter(str(scratch / "balanced"))
-    return str(converter.convert(str(scratch / "int8"), quantization="int8"))
+    return converted(model, defaults.KNOWLEDGE_MODEL, scratch)
 
 
-def _peer(folder: str, workers: int, threads: int, batch: int) -> System:
-    generator = ctranslate2.Generator(
-        folder, compute_type="int8", inter_threads=workers, intra_threads=threads
-    )
+def _peer(folder: str, threads: dict[str, Any], batch: int) -> System:
+    generator = ctranslate2.Generator(folder, **threads)
     spell = load_tokenizer(defaults.KNOWLEDGE_MODEL).convert_ids_to_tokens
 
     def run(steps: Sequence[Step]) -> list[Sample]:
@@ -111,55 +99,57 @@ def _peer(folder: str, workers: int, threads: int, batch: int) -> System:
         return samples
 
     def system(work: Sequence[Sequence[Step]]) -> list[Sample]:
-        with ThreadPoolExecutor(workers) as pool:
+        with ThreadPoolExecutor(threads["inter_threads"]) as pool:
             return list(chain.from_iterable(pool.map(run, work)))
 
     return system
-
-
-def _timed(system: System, work: Sequence[Sequence[Step]]) -> tuple[float, list[Sample]]:
-    started = time.perf_counter()
-    samples = system(work)
-    return len(samples) / (time.perf_counter() - started), samples
 
 
 def _first_prompts(work: Sequence[Sequence[Step]], count: int) -> list[list[Step]]:
     return [[Step(steps[-1].prompts[:count], steps[-1].sampling)] for steps in work]
 
 
-def main(fairytaleqa: Path, passages: int = 4) -> None:
+def _peers(folder: str, work: Sequence[Sequence[Step]]) -> Iterator[tuple[str, System]]:
+    for name, threads in thread_settings():
+        for batch in (2, 6):
+            peer = _peer(folder, threads, batch)
+            # This caches the passages, so the peer's time leaves them out.
+            peer(_first_prompts(work, 1))
+            yield f"{name}, {batch} prompts a batch", peer
+
+
+def main(fairytaleqa: Path, passages: int = 4, rounds: int = 1, split: str = "test") -> None:
     keep_freed_memory()
-    cores = torch.get_num_threads()
-    texts = sorted({example.passage for example in read_fairytaleqa(fairytaleqa, "val")})
-    continuer = Continuer(defaults.KNOWLEDGE_MODEL, choose_precision("auto", _CPU), _CPU)
-    work = [_steps(continuer, text) for text in random.Random(0).sample(texts, passages)]
-    results = {"skillqg": _timed(partial(_ours, continuer), work)}
+    texts = sorted({example.passage for example in read_fairytaleqa(fairytaleqa, split)})
+    continuer = Continuer(defaults.KNOWLEDGE_MODEL, choose_precision("auto", CPU), CPU)
+    chosen = random.Random(0).sample(texts, passages)
+    work = [_steps(continuer, passage) for passage in chosen]
     with tempfile.TemporaryDirectory() as scratch:
-        folder, trials = _converted(Path(scratch)), []
-        for workers in sorted({1, cores}):
-            for batch in (2, 6):
-                peer = _peer(folder, workers, cores // workers, batch)
-                peer(_first_prompts(work[:cores], 1))
-                name = f"CTranslate2 int8, {workers} × {cores // workers} threads, {batch} prompts"
-                trials.append((_timed(peer, _first_prompts(work[:cores], 12))[0], name, peer))
-                print(f"tuning: {name}: {trials[-1][0]:.1f} a second", flush=True)
-        _, best, peer = max(trials, key=lambda trial: trial[0])
-        # This caches the passages, so the peer's time leaves them out.
-        peer(_first_prompts(work, 1))
-        results[best] = _timed(peer, work)
-    # CTranslate2 sets the thread count of the OpenMP runtime that torch uses too.
-    torch.set_num_threads(cores)
-    exact = Continuer(defaults.KNOWLEDGE_MODEL, Precision.FP32, _CPU).engine
-    length = statistics.mean(len(steps[0].prompts[0].context) for steps in work)
-    print(f"\n{len(results[best][1]):,} samples, {length:.0f} tokens a passage, {cores} cores\n")
-    print("| System | Samples a second | Against CTranslate2 | Tokens a sample | Log-probability |")
-    print("| --- | --- | --- | --- | --- |")
-    for name, (rate, samples) in results.items():
+        peers = _peers(_converted(Path(scratch)), work)
+        best, peer = fastest(peers, lambda each: each(_first_prompts(work[:CORES], 12)))
+    systems = {"skillqg": partial(_ours, continuer, work), best: partial(peer, work)}
+    results, rows = in_turns(systems, rounds), []
+    exact = Continuer(defaults.KNOWLEDGE_MODEL, Precision.FP32, CPU).engine
+    for name, each in results.items():
+        samples = each.output
         prompts, scored = zip(*samples[:: max(1, len(samples) // _SCORED_SAMPLES)], strict=True)
-        quality = sum(exact.score(prompts, scored)) / sum(map(len, scored))
-        tokens = statistics.mean(len(each) for _, each in samples)
-        speed = f"{rate:.1f} | {rate / results[best][0]:.2f}x"
-        print(f"| {name} | {speed} | {tokens:.1f} | {quality:.2f} |")
+        rows.append(
+            (
+                name,
+                f"{len(samples) / each.seconds:.1f}",
+                f"{results[best].seconds / each.seconds:.2f}x",
+                f"{statistics.mean(len(tokens) for _, tokens in samples):.1f}",
+                f"{sum(exact.score(prompts, scored)) / sum(map(len, scored)):.2f}",
+                each.share_of_rate,
+            )
+        )
+    length = statistics.mean(len(steps[0].prompts[0].context) for steps in work)
+    print_table(
+        f"`elicit`: {len(samples):,} samples on {passages} passages of {length:.0f} tokens",
+        ["System", "Samples a second", "Ratio", "Tokens", "Log-probability", "Of the matrix rate"],
+        rows,
+    )
+    print(f"skillqg: {results['skillqg'].profile}")
 
 
 if __name__ == "__main__":

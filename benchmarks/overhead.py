@@ -11,31 +11,19 @@ import sys
 import tempfile
 import time
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import torch
 
+from benchmarks.workloads import passages_in
 from skillqg.batch.jobs import GenerateJob, as_rows
-from skillqg.corpus.documents import read_documents
-from skillqg.corpus.passages import cut_passages
 from skillqg.engine.memory import keep_freed_memory
 from skillqg.export.output import OutputFile
-from skillqg.models.folder import open_model
-from skillqg.models.tokenizer import Tokenizer
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.records import Passage, Row
 from skillqg.spool import batched
 from skillqg.stages.pipeline import Pipeline
-from skillqg.tally import Tally
-
-
-def passages_of(inputs: list[Path], count: int) -> list[Passage]:
-    model, tally = open_model(ModelOptions().model, "generator"), Tally()
-    documents, limit = read_documents(inputs, tally), model.info.max_passage_tokens
-    found = cut_passages(documents, Tokenizer(model.weights).count, limit, tally)
-    return list(islice(found, count))
 
 
 @cache
@@ -49,10 +37,10 @@ def _plain_shard(shard: list[Passage]) -> list[Row]:
     return as_rows(GenerateJob(GenerateOptions()).run(_pipeline(), shard)[0])
 
 
-def _plain(source: Path, count: int, workers: int) -> tuple[list[Row], float]:
+def _plain(source: Path, workers: int) -> tuple[list[Row], float]:
     """This side is spared its driver's imports, finding duplicates and writing."""
     started = time.perf_counter()
-    shards = batched(passages_of([source], count), GenerateJob.shard_size)
+    shards = batched(passages_in([source]), GenerateJob.shard_size)
     with multiprocessing.get_context("spawn").Pool(workers) as pool:
         rows = [row for own in pool.imap(_plain_shard, shards) for row in own]
     return rows, time.perf_counter() - started
@@ -73,10 +61,10 @@ def main() -> None:
     arguments, workers = parser.parse_args(), len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "in.jsonl")
-        chosen = passages_of(arguments.inputs, arguments.passages)
+        chosen = passages_in(arguments.inputs)[: arguments.passages]
         OutputFile(source).write([[{"id": each.id, "text": each.text} for each in chosen]])
         on_ray, ray_seconds = _on_ray(source, arguments.keep or Path(scratch, "run"), workers)
-        plain, plain_seconds = _plain(source, len(chosen), workers)
+        plain, plain_seconds = _plain(source, workers)
     print(f"{len(chosen)} passages, {len(plain)} pairs, {workers} worker(s)")
     print(f"plain processes {plain_seconds:.0f} s, Ray {ray_seconds:.0f} s")
     print(f"Ray costs {ray_seconds / plain_seconds - 1:+.1%}; same records: {plain == on_ray}")

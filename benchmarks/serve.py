@@ -1,37 +1,28 @@
 """`skillqg serve` over HTTP: its speed beside the library's, and its behaviour under load."""
 
-import os
-import re
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
-import httpx
-import psutil
 import torch
 import transformers
 import typer
 
+from benchmarks.measuring import timed
+from benchmarks.service import CLIENTS, Service, serving
+from benchmarks.workloads import passages_in, spread
 from skillqg import QuestionGenerator
-from skillqg.corpus.documents import read_documents
-from skillqg.corpus.passages import cut_passages
 from skillqg.engine.memory import keep_freed_memory
 from skillqg.models.folder import ModelInfo, open_model
-from skillqg.models.tokenizer import Tokenizer
-from skillqg.serving.access import KEY_VARIABLE
-from skillqg.tally import Tally
 
-_CLIENTS = 16
 _WORDS = 200
 _WARM_UP_PASSAGES = 4
 _STEP_SECONDS = 240
@@ -40,50 +31,12 @@ _SHORT_TEXT = "The dam burst because nobody had cleared its spillway."
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
-class Service(NamedTuple):
-    process: psutil.Process
-    client: httpx.Client
-
-    def questions(self, text: str) -> int:
-        response = self.client.post("/v1/questions", json={"text": text})
-        return len(response.raise_for_status().json()["questions"])
-
-    def generators(self) -> int:
-        metrics = self.client.get("/metrics").raise_for_status().text
-        return int(re.findall(r'skillqg_replicas{deployment="Generator"} (\d+)', metrics)[0])
-
-
-@contextmanager
-def _service(*options: object) -> Iterator[Service]:
-    command = [sys.executable, "-m", "skillqg", "serve", "--port", "0", *map(str, options)]
-    environment = os.environ | {KEY_VARIABLE: ""}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            if not (url := re.search(r"http://\S+", process.stdout.readline())):
-                sys.exit("the service did not start")
-            with httpx.Client(base_url=url[0], timeout=600, trust_env=False) as client:
-                yield Service(psutil.Process(process.pid), client)
-        finally:
-            process.terminate()
-
-
 def _workload(files: Sequence[Path], model: str, many: int, single: int) -> list[list[str]]:
     """Passages to warm up on, for throughput and for latency. None is in two, nor cached."""
-    folder, tally = open_model(model, "generator"), Tally()
-    count, limit = Tokenizer(folder.weights).count, folder.info.max_passage_tokens
-    texts = [each.text for each in cut_passages(read_documents(files, tally), count, limit, tally)]
-    long = [text for text in texts if len(text.split()) >= _WORDS]
-    if len(long) < (needed := _WARM_UP_PASSAGES + many + single):
-        sys.exit(f"{needed} passages of {_WORDS} words are needed, but there are {len(long)}")
-    chosen = long[:: len(long) // needed][:needed]
+    long = [each.text for each in passages_in(files, model) if len(each.text.split()) >= _WORDS]
+    chosen = spread(long, _WARM_UP_PASSAGES + many + single)
     shortened = [" ".join(text.split()[:_WORDS]) for text in chosen[-single:]]
     return [chosen[:_WARM_UP_PASSAGES], chosen[_WARM_UP_PASSAGES:-single], shortened]
-
-
-def _timed(work: Callable[..., int], *arguments: object) -> tuple[int, float]:
-    started = time.perf_counter()
-    return work(*arguments), time.perf_counter() - started
 
 
 @app.command()
@@ -96,24 +49,19 @@ def speed(
     generator = QuestionGenerator(model, device="cpu")
     generator.generate(warm_up)
     # Before the service starts, so that Ray's idle processes count against it alone.
-    rows = {"In process": _timed(lambda: len(generator.generate(texts)))}
-    with _service("--model", model, "--device", "cpu") as service:
-
-        def over_http(texts: Sequence[str]) -> int:
-            with ThreadPoolExecutor(_CLIENTS) as clients:
-                return sum(clients.map(service.questions, texts))
-
-        over_http(warm_up)
-        rows[f"HTTP, {_CLIENTS} clients"] = _timed(over_http, texts)
-        waits = [_timed(service.questions, text)[1] for text in singles]
+    rows: dict[str, tuple[float, Sized]] = {"In process": timed(generator.generate, texts)}
+    with serving("--model", model, "--device", "cpu") as service:
+        service.questions(warm_up)
+        rows[f"HTTP, {CLIENTS} clients"] = timed(service.questions, texts)
+        waits = [timed(service.questions, [text])[0] for text in singles]
 
     cpu = torch.cpu.get_capabilities()["cpu_name"]
     print(f"{len(texts)} passages, one a request; {torch.get_num_threads()} cores, {cpu}\n")
     print("| | Passages a second | Questions a second | Against in process |")
     print("| --- | --- | --- | --- |")
-    for name, (questions, seconds) in rows.items():
-        share = rows["In process"][1] / seconds
-        print(f"| {name} | {len(texts) / seconds:.2f} | {questions / seconds:.1f} | {share:.0%} |")
+    for name, (seconds, pairs) in rows.items():
+        rates = f"{len(texts) / seconds:.2f} | {len(pairs) / seconds:.1f}"
+        print(f"| {name} | {rates} | {rows['In process'][0] / seconds:.0%} |")
     p95 = statistics.quantiles(waits, n=20, method="inclusive")[-1]
     print(
         f"\nOne {_WORDS}-word passage, {len(waits)} times: "
@@ -159,8 +107,8 @@ def _clients(service: Service) -> Iterator[list[int]]:
         while not stop.is_set():
             statuses.append(service.client.post("/v1/questions", json=request).status_code)
 
-    with ThreadPoolExecutor(_CLIENTS) as pool:
-        clients = [pool.submit(send) for _ in range(_CLIENTS)]
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        clients = [pool.submit(send) for _ in range(CLIENTS)]
         try:
             yield statuses
         finally:
@@ -176,20 +124,20 @@ def load(model: str | None = None) -> None:
         if model is None:
             _save_tiny_model(Path(scratch))
         limits = ("--min-replicas", 0, "--max-replicas", 2, "--idle-seconds", 20)
-        with _service("--model", model or scratch, "--beams", 1, *limits) as service:
+        with serving("--model", model or scratch, "--beams", 1, *limits) as service:
             with _clients(service) as statuses:
                 _step("two generators under load", lambda: service.generators() == 2)
                 ours = service.process.children(recursive=True)
                 next(each for each in ours if ":Generator" in "".join(each.cmdline()[:1])).kill()
-                goal = len(statuses) + 4 * _CLIENTS
+                goal = len(statuses) + 4 * CLIENTS
                 _step(
-                    f"{4 * _CLIENTS} more answers once one is killed", lambda: len(statuses) > goal
+                    f"{4 * CLIENTS} more answers once one is killed", lambda: len(statuses) > goal
                 )
             print(f"statuses: {dict(Counter(statuses))}")
             if set(statuses) != {200}:
                 sys.exit("some requests failed")
             _step("no generator once idle", lambda: service.generators() == 0)
-            _, seconds = _timed(service.questions, _SHORT_TEXT)
+            seconds, _ = timed(service.questions, [_SHORT_TEXT])
             print(f"an answer from none: after {seconds:.0f} s")
 
 

@@ -87,7 +87,7 @@ class Decoding:
         reader = self._contexts.reader(rows_per_context.tolist())
         attention = decoder.attention(beside_context=True)
         by_slot = torch.zeros_like(cache[0, 0, :, :, :width])
-        # The step must not hold `self`, which may hold the step: a cycle would keep the cache alive.
+        # The step must not hold `self`, which may hold it: a cycle would keep the cache alive.
         positions, next_columns, offsets = self._next_position, self._next_columns, self._offsets
 
         def step(tokens: Tensor, parents: Tensor) -> Tensor:

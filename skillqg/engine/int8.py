@@ -35,15 +35,18 @@ class _OneDnn:
         count, features = rows.shape
         integers = torch.empty(count + -count % _ROW_MULTIPLE, features, dtype=torch.uint8)
         integers[:count] = torch.addcmul(self._rounder, rows, steps.reciprocal()).view(torch.int32)
+        return self.product(integers)[:count]
+
+    def product(self, integers: Tensor) -> Tensor:
         return torch.ops.onednn.qlinear_pointwise(
             *(integers, 1.0, _INPUT_ZERO),
             *self._weight,
             *(None, 1.0, 0, torch.float32, "none", [], ""),
-        )[:count]
+        )
 
 
 class _Fbgemm:
-    """The same numbers. Without VNNI, oneDNN packs its weights in each call, which few rows feel."""
+    """The same numbers. Without VNNI, oneDNN repacks weights in each call, which few rows feel."""
 
     def __init__(self, integers: Tensor, scales: Tensor) -> None:
         zeros = torch.zeros(len(scales), dtype=torch.long)

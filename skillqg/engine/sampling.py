@@ -12,8 +12,8 @@ from skillqg.engine.prompts import Hypothesis, Lengths, Prompt
 from skillqg.engine.quoting import Quoting
 from skillqg.engine.shortlist import LAST_RESORT, Head
 
-# Sorting the vocabulary costs more than the whole model, so a nucleus is first looked for among this
-# many tokens, and then among ever more.
+# Sorting the vocabulary costs more than the whole model, so a nucleus is first looked for among
+# this many tokens, and then among ever more.
 _LIKELY_NUCLEUS = 32
 _WIDENING = 16
 
