@@ -24,6 +24,13 @@ def train(
     address: Address = None,
 ) -> None:
     """Train a model, or run an augmentation experiment. The same command resumes."""
+    # Now, and not after data has been copied or an experiment's pairs generated.
+    require_package("deepspeed", extra="train")
+    if recipe.parts[:1] == ("jobs",) and not Path("jobs").exists():
+        raise SkillQGError(
+            f"{recipe}: not found; pip does not install the recipes, so run this in a clone of "
+            "skillqg's repository"
+        )
     from skillqg.storage.locations import local_folder, locate
     from skillqg.storage.s3 import SCHEME
     from skillqg.training.recipe import checked_recipe, read_yaml
