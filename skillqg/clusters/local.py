@@ -15,7 +15,7 @@ import psutil
 
 from skillqg.errors import SkillQGError
 from skillqg.ports import free_port
-from skillqg.ray_runtime import PRIVATE_ENVIRONMENT, private_home
+from skillqg.private_ray import PRIVATE_ENVIRONMENT, private_home
 
 _HOST = "127.0.0.1"
 _OBJECT_STORE_BYTES = 256 << 20

@@ -1,15 +1,16 @@
 """Running the application for as long as a command does."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 import psutil
 from ray import serve
+from ray.serve.exceptions import RayServeException
 
 from skillqg.batch.jobs import GenerateJob
+from skillqg.environment import default_environment
 from skillqg.errors import SkillQGError
 from skillqg.options import GenerateOptions, ModelOptions
 from skillqg.ports import free_port
@@ -26,7 +27,7 @@ _CLUSTER_REPLICAS, _CLUSTER_CPUS = 8, 2
 # By default the controller looks over everything ten times a second, on the models' cores.
 _CONTROLLER = {"runtime_env": {"env_vars": {"RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.3"}}}
 # Ray's workers yield to every other process, which suits a batch job but not a person who waits.
-_NICENESS = "RAY_worker_niceness"
+_NICENESS = {"RAY_worker_niceness": "0"}
 
 
 class Capacity(NamedTuple):
@@ -91,9 +92,7 @@ def running(
     if address is None or port == 0:
         port = free_port(host, port)
     with ExitStack() as stack:
-        if _NICENESS not in os.environ:
-            os.environ[_NICENESS] = "0"
-            stack.callback(os.environ.pop, _NICENESS)
+        stack.enter_context(default_environment(_NICENESS))
         cluster = stack.enter_context(ray_session(address))
         logger = logging.getLogger("ray.serve")
         stack.callback(setattr, logger, "disabled", logger.disabled)
@@ -110,7 +109,7 @@ def running(
             host, port = bound_address()
             require_key_for(host, key_digest())
             serve.run(built, name=APPLICATION)
-        except RuntimeError as error:
+        except (RuntimeError, RayServeException) as error:
             raise SkillQGError(f"the service did not start: {worker_fault(error)}") from error
         yield f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 

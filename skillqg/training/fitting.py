@@ -1,5 +1,6 @@
 """The Ray Train job."""
 
+import signal
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,10 @@ from ray.train.torch import TorchConfig, TorchTrainer
 from ray.train.v2.api.config import CheckpointConfig, FailureConfig, RunConfig
 
 from skillqg.engine.memory import ALLOCATOR_ENVIRONMENT
+from skillqg.environment import default_environment
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import pinned_name
-from skillqg.ray_runtime import Cluster, environment, wait_for_nodes, worker_fault
+from skillqg.ray_runtime import Cluster, wait_for_nodes, worker_fault
 from skillqg.relay import Relay
 from skillqg.storage import s3
 from skillqg.storage.locations import Location
@@ -86,10 +88,15 @@ def fit(
             ),
         ),
     )
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
     try:
-        with environment({} if cluster.private else _START_PATIENCE):
+        with default_environment({} if cluster.private else _START_PATIENCE):
             result = trainer.fit()
     except ray.train.TrainingFailedError as error:
         raise SkillQGError(f"training failed: {worker_fault(error)}") from error
+    finally:
+        # Ray leaves its own handler in place, which would swallow every later Ctrl-C.
+        if signal.getsignal(signal.SIGINT) is not on_ctrl_c:
+            signal.signal(signal.SIGINT, on_ctrl_c)
     best, metrics = min(result.best_checkpoints or [], key=lambda each: each[1]["validation_loss"])
     return output / CHECKPOINTS / Path(best.path).name / MODEL_FOLDER, metrics

@@ -17,11 +17,14 @@ from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 from ray import serve
 
+from skillqg.errors import SkillQGError
 from skillqg.export.catalogue import FORMATS
 from skillqg.models.generator import AnswerRequest
+from skillqg.options import ModelOptions
 from skillqg.records import Question
 from skillqg.serving import limits
 from skillqg.serving.batching import Failure, Ticket
+from skillqg.serving.running import Capacity, running
 from tests.conftest import STORY
 from tests.serving.conftest import DAM, KEY, MAX_PENDING, client_of
 
@@ -298,6 +301,16 @@ def test_an_unsound_record_is_not_exported(client, change):
     response = client.post("/v1/export", content=body, headers=JSON)
     assert response.status_code == 422
     assert response.json()["detail"].startswith("questions.0")
+
+
+def test_a_cluster_that_serves_something_else_at_the_root_is_left_alone(client, monkeypatch):
+    monkeypatch.setattr("skillqg.serving.running.APPLICATION", "second")
+    with (
+        pytest.raises(SkillQGError, match=r'did not start: .* used by application "skillqg"'),
+        running(ModelOptions(device="cpu"), Capacity(), "127.0.0.1", 0),
+    ):
+        pass
+    assert client.get("/readyz").status_code == 200
 
 
 def test_schemathesis_finds_no_server_error(keyed, keyed_url):

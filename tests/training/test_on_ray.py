@@ -1,6 +1,7 @@
 """Real Ray Train workers with DeepSpeed."""
 
 import json
+import signal
 
 import pytest
 import torch
@@ -18,7 +19,9 @@ from tests.training.recipes import logged_losses, tiny_recipe
 def run(tmp_path_factory):
     def run(**changes):
         output = tmp_path_factory.mktemp("run")
+        on_ctrl_c = signal.getsignal(signal.SIGINT)
         train(Recipe(**tiny_recipe(**changes)), output)
+        assert signal.getsignal(signal.SIGINT) is on_ctrl_c
         return output
 
     with ray_session(min_cpus=2):
