@@ -156,4 +156,6 @@ def _configure(context: ray.data.DataContext, ordered: bool) -> None:
     context.autoscaling_config.actor_pool_util_upscaling_threshold = 0.9
     context.autoscaling_config.actor_pool_util_downscaling_threshold = 0.25
     # A node can go while a worker is starting on it.
-    context.actor_init_retry_on_errors = True
+    context.max_consecutive_actor_init_deaths = 3
+    # Ray gives up after 30 minutes, but a large shard, or the wait for a node, can take longer.
+    context.execution_no_progress_timeout_s = -1

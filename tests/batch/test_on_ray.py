@@ -120,6 +120,9 @@ class TestOnOneCluster:
         self, tmp_path, monkeypatch
     ):
         monkeypatch.setattr(on_ray, "_SHARDS_A_DATA_SET", 3)
+        # A restart outlasts this, as a slow shard would outlast Ray's default.
+        context = ray.data.DataContext.get_current()
+        monkeypatch.setattr(context, "execution_no_progress_timeout_s", 0.1)
         items = [0, 1, 2, 3, None, 5, 6, "raise", 8, 9, 10, 11]
         results, total = [], Tally()
         for found, tally in run_job(Dying(), ModelOptions(), items, workers=2):
