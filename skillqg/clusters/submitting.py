@@ -89,9 +89,9 @@ class Submission(ExitStack):
     def _ship(self, path: Path, to: Path) -> None:
         (target := self.folder / to).parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir():
-            shutil.copytree(
-                path, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
-            )
+            # Ray would leave out what a .gitignore names, as that of a data folder often does.
+            ignore = shutil.ignore_patterns("__pycache__", ".gitignore")
+            shutil.copytree(path, target, ignore=ignore, dirs_exist_ok=True)
         else:
             shutil.copy(path, target)
 

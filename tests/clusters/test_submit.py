@@ -7,11 +7,13 @@ import signal
 import time
 from contextlib import suppress
 from importlib.metadata import distributions, version
+from zipfile import ZipFile
 
 import psutil
 import pyarrow.parquet as pq
 import pytest
 import yaml
+from ray._private.runtime_env.packaging import create_package
 
 from skillqg import QuestionGenerator
 from skillqg.clusters.submitting import Submission
@@ -197,3 +199,15 @@ def test_a_recipe_takes_its_own_files_along_and_nothing_else(tmp_path):
         assert (shipped.name, shipped.version) == ("skillqg", version("skillqg"))
         assert set(submission.required) == {str(tmp_path / "new"), *map(str, tmp_path.iterdir())}
     assert not list(tmp_path.iterdir())
+
+
+def test_data_that_git_ignores_is_still_uploaded(tmp_path):
+    (data := tmp_path / "stories").mkdir()
+    (data / ".gitignore").write_text("*.csv\n")
+    (data / "train.csv").touch()
+    (recipe := tmp_path / "recipe.yaml").write_text("train: [{path: stories}]")
+    with Submission([]) as submission:
+        submission.add_recipe(str(recipe), with_data=True)
+        create_package(str(submission.folder), tmp_path / "sent.zip", include_gitignore=True)
+    with ZipFile(tmp_path / "sent.zip") as sent:
+        assert "recipe/stories/train.csv" in sent.namelist()
