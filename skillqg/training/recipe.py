@@ -132,10 +132,6 @@ def read_yaml(path: Path, extending: tuple[Path, ...] = ()) -> Any:
     return read_yaml(parent, (path, *extending)) | values
 
 
-def load_recipe(path: Path, data_dir: Path | None = None) -> Recipe:
-    return checked_recipe(read_yaml(path), path, data_dir, None, None)
-
-
 def checked_recipe(
     values: Any, path: Path, data_dir: Path | None, workers: int | None, seed: int | None
 ) -> Recipe:

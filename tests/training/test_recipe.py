@@ -13,7 +13,7 @@ from skillqg.training.data import TrainingData
 from skillqg.training.finishing import best_threshold
 from skillqg.training.learner import Learner
 from skillqg.training.plan import make_plan
-from skillqg.training.recipe import Recipe, load_recipe
+from skillqg.training.recipe import Recipe, checked_recipe, read_yaml
 from skillqg.training.rows import make_rows
 from skillqg.training.schedule import learning_rate, share_of_step
 from tests.training.recipes import saved_recipe, tiny_recipe
@@ -40,7 +40,7 @@ EXAMPLES = [
 def test_a_wrong_recipe_is_explained(tmp_path, changes, message):
     path = saved_recipe(tmp_path / "recipe.yaml", tiny_recipe(base="any", **changes))
     with pytest.raises(SkillQGError) as error:
-        load_recipe(path)
+        checked_recipe(read_yaml(path), path, None, None, None)
     assert str(error.value).startswith(f"{path}: ")
     assert message in str(error.value)
 

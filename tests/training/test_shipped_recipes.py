@@ -19,7 +19,7 @@ from skillqg.training.data import TrainingData
 from skillqg.training.informing import gather_knowledge
 from skillqg.training.learner import Learner
 from skillqg.training.plan import make_plan
-from skillqg.training.recipe import load_recipe, read_yaml
+from skillqg.training.recipe import checked_recipe, read_yaml
 from tests.conftest import ROOT, read_rows, write_rows
 from tests.datasets.test_pointers import pointers
 from tests.discourse.test_treebanks import pdtb3
@@ -82,7 +82,7 @@ def data_dir(tmp_path_factory):
 def recipes_in(path, data_dir):
     values = read_yaml(path)
     if values.get("kind") != "augmentation":
-        return [load_recipe(path, data_dir)]
+        return [checked_recipe(values, path, data_dir, None, None)]
     setup = Setup(values, path, data_dir, None, None)
     return [setup.reader_recipe(setup.experiment.arms[0]), setup.generator_recipe("fair")]
 
