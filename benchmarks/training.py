@@ -1,10 +1,9 @@
 """Training questions a second of `skillqg train`, beside `Seq2SeqTrainer` in the paper layout.
 
-Both teach BART-base to ask, from the same examples, with the same adapter, schedule and number of
-updates. Times run from the first step to the last; ours also holds the validation and a checkpoint.
+Both teach BART-base to ask, from the same examples, with the same adapter and about as many
+updates. Times run from the first step to the end of a validation; ours also holds a checkpoint.
 """
 
-import math
 import re
 import tempfile
 import time
@@ -13,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import peft
+import torch
 import transformers
 import typer
 from torch import nn
 
-from benchmarks.measuring import CPU, print_table
+from benchmarks.measuring import CPU, print_table, timed
 from benchmarks.workloads import asking_recipe, sample_of
 from skillqg.datasets.example import Example
 from skillqg.engine.hardware import Precision, has_fast_bf16, has_fast_int8
@@ -27,6 +27,9 @@ from skillqg.models.lora import LoraLinear, add_adapter
 from skillqg.models.pretrained import load_tokenizer, load_weights
 from skillqg.training.recipe import Recipe
 from skillqg.training.run import train
+
+# Our updates have 8 passages, with about two questions each.
+_UPDATE_ROWS = 16
 
 
 def _ours(recipe: Recipe, output: Path) -> tuple[float, float]:
@@ -61,14 +64,13 @@ def _paper_rows(examples: Sequence[Example], recipe: Recipe) -> list[dict[str, l
 
 
 def _theirs(
-    recipe: Recipe, rows: Sequence[dict[str, list[int]]], batch: int, update: int, scratch: Path
+    recipe: Recipe, rows: Sequence[dict[str, list[int]]], batch: int, scratch: Path
 ) -> tuple[float, Any]:
-    """`batch` rows go in a pass, and `update` in an update."""
     model = _with_peft_adapter(recipe)
     arguments = transformers.Seq2SeqTrainingArguments(
         str(scratch),
         per_device_train_batch_size=batch,
-        gradient_accumulation_steps=update // batch,
+        gradient_accumulation_steps=_UPDATE_ROWS // batch,
         train_sampling_strategy="group_by_length",
         num_train_epochs=1,
         learning_rate=recipe.learning_rate,
@@ -80,12 +82,28 @@ def _theirs(
     collator = transformers.DataCollatorForSeq2Seq(load_tokenizer(str(recipe.base)), model)
     trainer = transformers.Seq2SeqTrainer(model, arguments, collator, rows)
     trainer.remove_callback(transformers.PrinterCallback)
-    return trainer.train().metrics["train_runtime"], trainer
+    return trainer.train().metrics["train_runtime"], model
+
+
+@torch.inference_mode()
+def _validation_loss(model: Any, rows: Sequence[dict[str, list[int]]], same: Precision) -> float:
+    """As ours is taken: a mean over the questions' tokens, without the opening one."""
+    losses = []
+    for row in rows:
+        batch = {name: torch.tensor([tokens]) for name, tokens in row.items()}
+        with torch.autocast("cpu", enabled=same is Precision.BF16):
+            logits = model.eval()(**batch).logits[0, 1:].float()
+        losses.append(nn.functional.cross_entropy(logits, batch["labels"][0, 1:], reduction="none"))
+    return float(torch.cat(losses).mean())
 
 
 def main(fairytaleqa: Path, passages: int = 96) -> None:
     keep_freed_memory()
-    examples, held_out = sample_of(fairytaleqa, "train", passages), sample_of(fairytaleqa, "val", 4)
+    transformers.logging.disable_progress_bar()
+    examples, held_out = (
+        sample_of(fairytaleqa, "train", passages),
+        sample_of(fairytaleqa, "val", 12),
+    )
     same = Precision.BF16 if has_fast_bf16(CPU) else Precision.FP32
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -93,13 +111,13 @@ def main(fairytaleqa: Path, passages: int = 96) -> None:
         for precision in [Precision.INT8] * has_fast_int8(CPU) + [same]:
             recipe = recipe.model_copy(update={"precision": precision})
             results[f"skillqg {precision}, encode once"] = _ours(recipe, scratch / precision)
-        rows, update = _paper_rows(examples, recipe), 16
-        trials = {n: _theirs(recipe, rows[:update], n, update, scratch)[0] for n in (1, 4, 16)}
+        rows = _paper_rows(examples, recipe)
+        trials = {n: _theirs(recipe, rows[:_UPDATE_ROWS], n, scratch)[0] for n in (1, 2, 4, 16)}
         batch = min(trials, key=trials.__getitem__)
-        seconds, trainer = _theirs(recipe, rows, batch, update, scratch)
-        loss = trainer.evaluate(_paper_rows(held_out, recipe))["eval_loss"]
-    results[f"`Seq2SeqTrainer` {same}, paper layout, {batch} rows a pass"] = seconds, loss
-    print(trials, math.ceil(passages / recipe.batch_size), math.ceil(len(rows) / update))
+        training, model = _theirs(recipe, rows, batch, scratch)
+    validating, loss = timed(_validation_loss, model, _paper_rows(held_out, recipe), same)
+    seconds = training + validating
+    results[f"`Seq2SeqTrainer` {same}, paper layout, passes of {batch}"] = seconds, loss
     print_table(
         f"Training: {len(examples)} questions on {passages} passages",
         ["System", "Questions a second", "Ratio", "Validation loss"],

@@ -123,7 +123,7 @@ class Evaluate(Ask):
         return list(json.loads(output.read_bytes())["systems"])
 
     def quality(self, found: Sequence[Row]) -> str:
-        return f"ROUGE-L {found[0]['scores']['rouge-l']['all']['value']:.3f}"
+        return f"ROUGE-L {found[0]['scores']['ROUGE-L']['all']['value']:.3f}"
 
 
 class Elicit(Work):
@@ -138,8 +138,8 @@ class Why(Work):
 
     @cached_property
     def rows(self) -> list[Row]:
-        # A passage without a cause would end the command with an error.
-        return super().rows if self.count > 1 else [{"text": STORY.read_text()}]
+        # Most passages state no cause, and an input without any is an error.
+        return [{"text": STORY.read_text()}, *super().rows[1:]]
 
     def quality(self, found: Sequence[Row]) -> str:
         return f"{len(found):,} pairs"
@@ -150,7 +150,7 @@ class Train(Work):
 
     def command(self) -> list[object]:
         data = self.inputs.fairytaleqa
-        examples = sample_of(data, "train", self.count), sample_of(data, "val", 4)
+        examples = sample_of(data, "train", self.count), sample_of(data, "val", 12)
         settings = asking_recipe(*examples, self.folder).model_dump(mode="json")
         (recipe := self.folder / "recipe.yaml").write_text(yaml.safe_dump(settings))
         return [self.name, recipe]

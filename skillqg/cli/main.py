@@ -1,6 +1,8 @@
 """The list of commands, and how one ends."""
 
+import atexit
 import errno
+import gc
 import io
 import signal
 import sys
@@ -9,6 +11,8 @@ import typer
 
 from skillqg.cli import clusters, download, evaluate, export, generating, review, serve, train
 from skillqg.errors import SkillQGError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 app = typer.Typer(
     help="Turn English text into verified, skill-labelled question-answer pairs.",
@@ -44,6 +48,10 @@ def _message(error: Exception) -> str:
 
 
 def main() -> None:
+    # Searching torch's and transformers' objects for cycles, while they load and again at the end,
+    # would take a second.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     # Unwinding stops Ray's processes and removes unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):

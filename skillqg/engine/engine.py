@@ -29,8 +29,10 @@ from skillqg.engine.shortlist import Head, Shortlist, ShortlistedHeads
 Search = Beams | Sampling
 Result = TypeVar("Result")
 
-# A cached token of a base-size model takes 37 kB in fp32, so a CPU batch takes 600 MB.
+# A cached token of BART-base takes 37 kB in fp32, so a CPU batch takes 600 MB.
 _BATCH_TOKENS = {"cpu": 16_384, "cuda": 262_144}
+# A decoder that is deeper than this gets fewer tokens, in the same memory.
+_LAYERS = 6
 _FEWEST_BATCH_TOKENS = 512
 
 
@@ -58,9 +60,10 @@ class Engine:
         max_batch_tokens: int | None = None,
     ) -> None:
         self.precision, self.device = precision, device
-        self.max_batch_tokens = max_batch_tokens or _BATCH_TOKENS[device.type]
         self._end: int = model.config.eos_token_id
         self._network = generating_network(model)
+        layers = max(_LAYERS, len(self._network.decoder.blocks))
+        self.max_batch_tokens = max_batch_tokens or _BATCH_TOKENS[device.type] * _LAYERS // layers
         balance_head(self._network)
         self._vocabulary_size: int = model.config.vocab_size
         whole = self._network.head
