@@ -14,5 +14,5 @@ class StorageError(SkillQGError):
 def require_package(name: str, extra: str) -> None:
     if find_spec(name) is None:
         raise SkillQGError(
-            f'{name} is not installed; in the project folder run: pip install ".[{extra}]"'
+            f'{name} is not installed; reinstall with its extra, as in: pip install ".[{extra}]"'
         )

@@ -14,7 +14,7 @@ from skillqg.corpus.huggingface import DataSet
 from skillqg.corpus.passages import cut_passages
 from skillqg.corpus.tables import TABLE_SUFFIXES
 from skillqg.models.folder import open_model
-from skillqg.models.tokenizer import Tokenizer
+from skillqg.models.tokenizer import Tokenizer, shared_tokenizer
 from skillqg.records import Passage
 from skillqg.stages.pipeline import Pipeline
 from skillqg.tally import Tally
@@ -54,7 +54,7 @@ def _is_split_here(file: InputFile) -> bool:
 @cache
 def _cutter(model: str) -> tuple[Tokenizer, int]:
     folder = open_model(model, "generator")
-    return Tokenizer(folder.weights), folder.info.max_passage_tokens
+    return shared_tokenizer(folder.weights), folder.info.max_passage_tokens
 
 
 @dataclass(frozen=True)

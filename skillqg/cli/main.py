@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import io
+import os
 import signal
 import sys
 
@@ -52,6 +53,9 @@ def main() -> None:
     # would take a second.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # torch's threads spin while they wait for each other, which by default makes a command many
+    # times slower when other programs hold some of the cores.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     # Unwinding stops Ray's processes and removes unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):

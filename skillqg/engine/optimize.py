@@ -1,6 +1,7 @@
 """Turning a network's weights into the form that runs fastest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import torch
 from torch import nn
@@ -8,16 +9,24 @@ from torch import nn
 from skillqg.engine.families import linear_of
 from skillqg.engine.hardware import Precision
 from skillqg.engine.int8 import Int8Linear
+from skillqg.engine.lanes import map_on_lanes
 from skillqg.engine.network import LanguageModel, Projections
 
 
-def replace_linears(root: nn.Module, replacement: Callable[[str, nn.Linear], nn.Module]) -> None:
+def replace_linears(
+    root: nn.Module,
+    replacement: Callable[[str, nn.Linear], nn.Module],
+    each: Callable[..., Iterable[None]] = map,
+) -> None:
     """Swap every `nn.Linear` under `root` for what `replacement(name, layer)` returns."""
     names = [name for name, module in root.named_modules() if isinstance(module, nn.Linear)]
-    for name in names:
+
+    def replace(name: str) -> None:
         layer = root.get_submodule(name)
         assert isinstance(layer, nn.Linear)
         root.set_submodule(name, replacement(name, layer))
+
+    list(each(replace, names))
 
 
 def balance_head(network: LanguageModel) -> None:
@@ -58,7 +67,9 @@ def optimize_for_inference(network: nn.Module, precision: Precision, device: tor
     for module in [module for module in network.modules() if isinstance(module, Projections)]:
         module.fuse()
     if precision is Precision.INT8:
-        replace_linears(network, lambda name, layer: Int8Linear(layer, decoding=_decodes(name)))
+        # On lanes, since packing a layer's weights uses only one core.
+        lanes = partial(map_on_lanes, device=device)
+        replace_linears(network, lambda name, old: Int8Linear(old, decoding=_decodes(name)), lanes)
     network.to(device, torch.bfloat16 if precision is Precision.BF16 else torch.float32)
     # One weight that still points into the checkpoint's file would keep all of it in memory.
     for parameter in network.parameters():

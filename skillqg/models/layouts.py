@@ -10,7 +10,7 @@ from typing import NamedTuple
 from skillqg.engine.prompts import Prompt
 from skillqg.models.folder import LayoutName
 from skillqg.models.pretrained import load_config
-from skillqg.models.tokenizer import Tokenizer
+from skillqg.models.tokenizer import Tokenizer, shared_tokenizer
 from skillqg.skills import Skill
 
 Tokens = tuple[int, ...]
@@ -134,7 +134,8 @@ class Paper(Layout):
 
 
 def load_layout(name: LayoutName, weights: str) -> Layout:
-    tokenizer, start = Tokenizer(weights), load_config(weights, "generator").decoder_start_token_id
+    tokenizer = shared_tokenizer(weights)
+    start = load_config(weights, "generator").decoder_start_token_id
     if name == "encode-once":
         return EncodeOnce(tokenizer, start)
     return Paper(tokenizer, start, _PAPER_CUES[name])

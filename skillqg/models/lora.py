@@ -92,6 +92,8 @@ def merge_adapter(model: nn.Module, folder: Path) -> None:
     rank, alpha = adapter_size(folder)
     weights = load_adapter(folder)
     for layer in {name.rpartition(".")[0] for name in weights}:
-        model.get_parameter(f"{layer}.weight").data.addmm_(
+        weight = model.get_parameter(f"{layer}.weight")
+        # Not in place: writing to the checkpoint's mapped pages is several times slower.
+        weight.data = weight.data.addmm(
             weights[f"{layer}.lora_B"], weights[f"{layer}.lora_A"], alpha=alpha / rank
         )

@@ -17,6 +17,8 @@ from skillqg.engine.families import CAUSAL_FAMILIES, ENCODER_FAMILIES, SEQ2SEQ_F
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import Kind, ModelFolder
 from skillqg.models.lora import merge_adapter
+from skillqg.storage.locations import local_folder, locate
+from skillqg.storage.s3 import SCHEME
 
 _NEEDED_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -33,9 +35,11 @@ _ARCHITECTURES: dict[Role, tuple[Collection[str], str]] = {
 
 def _folder_of(name: str) -> Path | None:
     """Where the model's files are on this machine, unless they must still be downloaded."""
-    if Path(name).is_dir():
-        return Path(name)
-    if not Path(name).is_absolute() and (folder := stored(name, f"--model {name}")):
+    if name.startswith(SCHEME) or Path(name).is_dir():
+        return local_folder(locate(name), deep=False)
+    if Path(name).is_absolute():
+        raise SkillQGError(f"{name}: no such model folder")
+    if folder := stored(name, f"--model {name}"):
         return folder
     cached = [try_to_load_from_cache(name, file) for file in _NEEDED_FILES]
     return Path(str(cached[0])).parent if all(isinstance(each, str) for each in cached) else None
@@ -67,6 +71,8 @@ def load_config(name: str, kind: Role) -> Any:
         raise SkillQGError(
             f"{name}: a {kind} must be a {' or '.join(families)} model, not {config.model_type}"
         )
+    if getattr(config, "scale_attn_by_inverse_layer_idx", False):
+        raise SkillQGError(f"{name}: attention that is scaled by layer is not supported")
     return config
 
 
@@ -76,7 +82,14 @@ def load_tokenizer(name: str) -> Any:
 
 def load_weights(name: str, kind: Role) -> Model:
     loader = getattr(transformers, _ARCHITECTURES[kind][1])
-    return _load(loader, name, config=load_config(name, kind), dtype=torch.float32)
+    config = load_config(name, kind)
+    model, report = _load(
+        loader, name, config=config, dtype=torch.float32, output_loading_info=True
+    )
+    # transformers fills these with other random numbers at each load. Nothing here reads a pooler.
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise SkillQGError(f"{name}: lacks weights that a {kind} needs, such as {missing[0]}")
+    return model
 
 
 def load_encoder(name: str, layers: int | None) -> Model:

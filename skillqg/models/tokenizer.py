@@ -1,11 +1,13 @@
 """Text to tokens and back. Users' text never becomes a control token."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from skillqg.engine.prompts import Hypothesis
 from skillqg.models.pretrained import load_tokenizer
+from skillqg.storage.s3 import SCHEME
 from skillqg.text.cutting import window
 
 # The training data has straight quotes, and byte-level vocabularies spend two tokens on curly ones.
@@ -102,3 +104,11 @@ class Tokenizer:
         """The text of every token, by id."""
         singles = [[token] for token in range(self._backend.get_vocab_size())]
         return list(self._backend.decode_batch(singles))
+
+
+_named = lru_cache(4)(Tokenizer)
+
+
+def shared_tokenizer(name: str) -> Tokenizer:
+    """Loading one takes a quarter of a second. A folder's is loaded anew, since it may change."""
+    return Tokenizer(name) if name.startswith(SCHEME) or Path(name).exists() else _named(name)

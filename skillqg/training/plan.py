@@ -8,6 +8,7 @@ from skillqg.models.layouts import MAX_FIELD_TOKENS, MAX_KNOWLEDGE_TOKENS
 from skillqg.models.lora import adapter_size, load_adapter, lowest_encoder_layer
 from skillqg.models.pretrained import load_config
 from skillqg.models.verifier import MAX_QUESTION_TOKENS
+from skillqg.storage.s3 import SCHEME
 from skillqg.training.recipe import Recipe
 
 # Room beside a passage for a field, its cues and control tokens.
@@ -37,6 +38,9 @@ class Plan:
 def make_plan(recipe: Recipe) -> Plan:
     earlier = open_model(recipe.start_from, recipe.kind) if recipe.start_from else None
     weights = earlier.weights if earlier else str(recipe.base)
+    # An adapter stores this name, and the copy of an S3 folder is on this node alone.
+    if earlier and not earlier.info.base and str(recipe.start_from).startswith(SCHEME):
+        weights = str(recipe.start_from)
     if earlier and earlier.info.base and recipe.lora:
         rank, alpha = adapter_size(earlier.path)
         lowest = lowest_encoder_layer(load_adapter(earlier.path))

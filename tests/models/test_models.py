@@ -1,9 +1,12 @@
+import shutil
+
 import peft
 import pytest
 import torch
 import transformers
 
 from skillqg.engine.families import encoder_network
+from skillqg.engine.hardware import Precision
 from skillqg.errors import SkillQGError
 from skillqg.models.folder import BUNDLED, INFO_FILE, bundled_names, open_model
 from skillqg.models.layouts import load_layout
@@ -11,7 +14,11 @@ from skillqg.models.pretrained import load_merged, load_weights
 from skillqg.models.tokenizer import Tokenizer
 from skillqg.models.vocabulary import WordForms
 from skillqg.skills import Skill
+from skillqg.training.learner import Learner
+from skillqg.training.plan import make_plan
+from skillqg.training.recipe import Recipe
 from tests.conftest import BASES
+from tests.training.recipes import tiny_recipe
 
 CONTROLS = "Type <pad> or </s> or <s> <mask> <extra_id_0> [SEP] [ANS] to end."
 
@@ -78,3 +85,25 @@ def test_a_wrong_model_is_named(tmp_path):
     (tmp_path / INFO_FILE).write_text('{"format_version": 2}')
     with pytest.raises(SkillQGError, match="newer skillqg"):
         open_model(tmp_path, "generator")
+
+
+def test_weights_that_would_give_wrong_results_are_refused(tiny_bases, tmp_path):
+    with pytest.raises(SkillQGError, match="no such model folder"):
+        load_weights(str(tmp_path / "gone"), "generator")
+    load_weights(str(tiny_bases["distilbert"]), "skill-extractor").save_pretrained(tmp_path)
+    with pytest.raises(SkillQGError, match=r"lacks weights that a verifier needs.*qa_outputs"):
+        load_weights(str(tmp_path), "verifier")
+    transformers.GPT2Config(scale_attn_by_inverse_layer_idx=True).save_pretrained(tmp_path)
+    with pytest.raises(SkillQGError, match="scaled by layer"):
+        load_weights(str(tmp_path), "language model")
+
+
+def test_an_adapter_on_weights_from_s3_opens_on_another_machine(tiny_model, prefix, tmp_path):
+    for file in tiny_model.iterdir():
+        (prefix / file.name).upload(file)
+    plan = make_plan(Recipe(**tiny_recipe(start_from=str(prefix))))
+    Learner(plan, Precision.FP32).save(tmp_path / "adapter")
+    shutil.rmtree(tmp_path / "cache")
+    folder = open_model(tmp_path / "adapter", "generator")
+    assert folder.info.base == str(prefix)
+    assert load_merged(folder).config.model_type == "bart"
