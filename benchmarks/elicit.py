@@ -62,7 +62,6 @@ def _ours(continuer: Continuer, work: Sequence[Sequence[Step]]) -> list[Sample]:
             for each in found
         ]
 
-    # Lanes are new threads, so they start without an encoded passage.
     return list(chain.from_iterable(map_on_lanes(run, work, CPU)))
 
 
@@ -123,7 +122,9 @@ def main(fairytaleqa: Path, passages: int = 4, rounds: int = 1, split: str = "te
     texts = sorted({example.passage for example in read_fairytaleqa(fairytaleqa, split)})
     continuer = Continuer(defaults.KNOWLEDGE_MODEL, choose_precision("auto", CPU), CPU)
     chosen = random.Random(0).sample(texts, passages)
-    work = [_steps(continuer, passage) for passage in chosen]
+    # On a thread that ends, and takes its encoded passages with it.
+    with ThreadPoolExecutor(1) as thread:
+        work = list(thread.map(partial(_steps, continuer), chosen))
     with tempfile.TemporaryDirectory() as scratch:
         peers = _peers(_converted(Path(scratch)), work)
         best, peer = fastest(peers, lambda each: each(_first_prompts(work[:CORES], 12)))

@@ -28,6 +28,8 @@ class Job(ABC, Generic[Item, Result]):
     tasks: ClassVar[tuple[Task, ...]] = ()
     # Items in a shard on a CPU: enough to fill the engine's batches.
     shard_size: ClassVar[int]
+    # Starting Ray takes about as long as one shard; from here on that is a few percent of a run.
+    shards_worth_ray: ClassVar[int] = 64
     # Whether a small input may be spread over smaller shards.
     divisible: ClassVar[bool] = True
     # Whether it runs a neural model, and so belongs on a GPU where there is one.
@@ -165,6 +167,8 @@ class Annotated(NamedTuple):
 
 class WhyJob(Job[Annotated | Passage, Question]):
     shard_size = 128
+    # In one process, the parser can use only one core.
+    shards_worth_ray = 8
     neural = False
     product, fixed_schema = "question(s)", QUESTION_SCHEMA
 

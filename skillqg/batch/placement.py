@@ -20,8 +20,6 @@ from skillqg.tally import Tally
 if TYPE_CHECKING:
     from skillqg.batch.on_ray import Pool
 
-# Starting Ray takes about as long as one shard; from here on that is a few percent of a run.
-_SHARDS_WORTH_RAY = 64
 _EVEN_PARTS = 4
 
 
@@ -99,7 +97,7 @@ class Placement(ExitStack):
 
     def uses_ray(self, job: Job[Any, Any], count: int) -> bool:
         workers, address, _ = self.where
-        large = count >= _SHARDS_WORTH_RAY * job.shard_size
+        large = count >= job.shards_worth_ray * job.shard_size
         return bool(workers or address or (workers is None and large))
 
     def width(self, job: Job[Any, Any], options: ModelOptions, on_ray: bool) -> int:

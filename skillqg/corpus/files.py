@@ -20,7 +20,9 @@ STANDARD_INPUT = "-"
 # Names in a run's folder that hold no records.
 MANIFEST_FILE, REJECTS_FOLDER = "_manifest.json", "_rejects"
 _WILDCARD = re.compile(r"[*?[]")
-_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?P<array>\[\s*)?\{\s*"')
+_JSON_START = re.compile(
+    rb'(?:\xef\xbb\xbf)?\s*(?:(?P<array>\[\s*\{\s*"|\[\s*".*"\s*\]\s*\Z)|\{\s*")', re.DOTALL
+)
 
 
 class InputFile(NamedTuple):

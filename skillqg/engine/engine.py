@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import torch
 from torch import nn
@@ -45,7 +46,7 @@ class _RecentContexts(threading.local):
 class Engine:
     """Runs a transformers model, which it takes over. Several threads may call it at once.
 
-    Prompts with equal contexts share one encoding, within a call and over a thread's next calls:
+    Prompts with equal contexts share one encoding, within a call and over the next calls:
 
         engine = Engine(model, Precision.FP32, torch.device("cpu"))
         best = [found[0] for found in engine.generate(prompts, Beams(4))]
@@ -75,6 +76,8 @@ class Engine:
         part = partial(part_of_head, whole, self._network.head_scale, precision)
         self._heads = shortlist and ShortlistedHeads(shortlist, self._end, part, device)
         self._recent = _RecentContexts()
+        # Each thread keeps its own encodings alive, and may use those of the others.
+        self._anywhere = WeakValueDictionary[Context, EncodedContext]()
 
     def generate(self, prompts: Sequence[Prompt], search: Search) -> list[list[Hypothesis]]:
         """Each prompt's `search.width` hypotheses, in the order of the prompts."""
@@ -151,7 +154,9 @@ class Engine:
 
     def _encode(self, contexts: Sequence[Context]) -> list[EncodedContext]:
         recent = self._recent.encoded
-        found = {context: recent.pop(context) for context in contexts if context in recent}
+        found = {c: known for c in contexts if (known := self._anywhere.get(c)) is not None}
+        for context in found:
+            recent.pop(context, None)
         spare = self.max_batch_tokens // 2 - sum(map(len, contexts)) - sum(map(len, recent))
         while spare < 0 and recent:
             spare += len(recent.pop(next(iter(recent))))
@@ -160,6 +165,7 @@ class Engine:
         for run in runs_within([len(context) for context in missing], most):
             found.update(zip(missing[run], self._network.encode(missing[run]), strict=True))
         recent.update(found)
+        self._anywhere.update(found)
         return [found[context] for context in contexts]
 
     def _head(self, prompts: Sequence[Prompt]) -> Head:

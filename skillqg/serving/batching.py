@@ -1,6 +1,7 @@
 """What the model deployments share: batches across requests, on the replica's cores."""
 
 import asyncio
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,10 @@ from skillqg.stages.toolkit import Toolkit
 
 # About eight passages to generate from. More would add to the wait, and little to the speed.
 BATCH_TOKENS = 8192
+# A step reads all the weights whatever its rows, so batches are not split below this.
+_SMALLEST_SHARE = 4
+# How long a batch stays open. A busy replica's clients come back together, but not at once.
+_IDLE_WAIT_SECONDS, _BUSY_WAIT_SECONDS = 0.005, 0.05
 
 
 class Ticket(NamedTuple):
@@ -51,25 +56,30 @@ class BatchingReplica(ABC):
         budget = BATCH_TOKENS * (GPU_FACTOR if self._device.type == "cuda" else 1)
 
         def size(tickets: list[Ticket]) -> int:
+            # One that took more than its lane's share would leave the others nearly empty.
+            if len(tickets) > max(_SMALLEST_SHARE, math.ceil(self._present / self._lanes)):
+                return budget + 1
             return sum(budget if each.solo else min(each.tokens, budget) for each in tickets)
 
         # Decorated here, since the budget and the lanes depend on the device.
         @serve.batch(
             max_batch_size=budget,
             batch_size_fn=size,
-            batch_wait_timeout_s=0.005,
+            batch_wait_timeout_s=_IDLE_WAIT_SECONDS,
             max_concurrent_batches=self._lanes,
         )
         async def batched(tickets: list[Ticket]) -> list[Any]:
             return await self._run_batch([each.work for each in tickets])
 
-        self._batched = batched
+        self._batched: Any = batched
 
     @abstractmethod
     def process(self, works: Sequence[Any]) -> Sequence[Any]:
         """A result for each piece of work, in order. Several threads call it at once."""
 
     async def __call__(self, ticket: Ticket) -> Any:
+        wait = _BUSY_WAIT_SECONDS if self._present else _IDLE_WAIT_SECONDS
+        self._batched.set_batch_wait_timeout_s(wait)
         self._present += 1
         try:
             return await self._batched(ticket)

@@ -218,8 +218,9 @@ def test_standard_input_patterns_and_data_sets(tmp_path, monkeypatch):
     ]
 
 
-def test_a_piped_json_array_is_a_table(monkeypatch):
-    piped = json.dumps([{"text": FIRST}, {"text": SECOND}], indent=2).encode()
+@pytest.mark.parametrize("rows", [[{"text": FIRST}, {"text": SECOND}], [FIRST, SECOND]])
+def test_a_piped_json_array_is_a_table(monkeypatch, rows):
+    piped = json.dumps(rows, indent=2).encode()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped)))
     assert [each.text for each in read_documents(["-"], Tally())] == [FIRST, SECOND]
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -36,7 +37,7 @@ def test_results_do_not_depend_on_the_batch(how):
     assert tokens_of(engine(max_batch_tokens=1).generate(PROMPTS * 2, how)) == tokens_of(together)
 
 
-def test_a_context_is_encoded_once_over_several_calls(monkeypatch):
+def test_a_context_is_encoded_once_over_several_calls_and_threads(monkeypatch):
     subject, encoded = engine(), []
     encode = subject._network.encode
     monkeypatch.setattr(
@@ -44,6 +45,8 @@ def test_a_context_is_encoded_once_over_several_calls(monkeypatch):
     )
     subject.generate(PROMPTS, Beams(2, max_tokens=3))
     subject.score(PROMPTS, [(5, END)] * len(PROMPTS))
+    with ThreadPoolExecutor(1) as another_thread:
+        another_thread.submit(subject.generate, PROMPTS, Beams(2, max_tokens=3)).result()
     assert sorted(encoded) == sorted({prompt.context for prompt in PROMPTS})
 
 
