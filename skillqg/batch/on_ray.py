@@ -86,8 +86,10 @@ class Pool:
             return result_unless_unplaceable(task, "GPU" if self.gpus_each else "CPU")
         except ray.exceptions.RayError as error:
             raise SkillQGError(f"on a worker: {worker_fault(error)}") from error
-        finally:
+        except SkillQGError:
+            # Only one that never ran: cancelling a task that has just ended can crash Ray.
             ray.cancel(task)
+            raise
 
 
 class _Worker:
