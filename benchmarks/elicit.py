@@ -110,7 +110,7 @@ def _first_prompts(work: Sequence[Sequence[Step]], count: int) -> list[list[Step
 
 def _peers(folder: str, work: Sequence[Sequence[Step]]) -> Iterator[tuple[str, System]]:
     for name, threads in thread_settings():
-        for batch in (2, 6):
+        for batch in (2, 3, 4):
             peer = _peer(folder, threads, batch)
             # This caches the passages, so the peer's time leaves them out.
             peer(_first_prompts(work, 1))
